@@ -1,0 +1,1 @@
+//! parcc.toml, the environment and the project root.

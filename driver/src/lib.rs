@@ -1,0 +1,1 @@
+//! An automatic parallelizer that stands in for cc.

@@ -1,0 +1,1 @@
+//! Points-to, access summaries and dependences.

@@ -1,0 +1,1 @@
+//! Instruments LLVM bitcode and lowers it to the model.

@@ -1,0 +1,73 @@
+//! What compiles and links leave behind for the analysis.
+
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+/// Identifies a [`Unit`] by its content.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct UnitId(pub u128);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Language {
+    C,
+    Cxx,
+}
+
+/// One translation unit, as its object file carries it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Unit {
+    pub id: UnitId,
+    pub language: Language,
+    /// The main source file: absolute, with symbolic links resolved.
+    pub source: PathBuf,
+    /// The compiler's working directory, against which relative paths in `flags` resolve.
+    pub directory: PathBuf,
+    /// What clang needs to compile `source` again: no inputs, outputs, modes or link flags.
+    pub flags: Vec<OsString>,
+    /// The main source and every header outside the system's folders.
+    pub files: Vec<SourceHash>,
+    /// What each of the unit's run-time counters counts.
+    pub counters: Vec<CountedBlock>,
+    /// Compressed, unoptimised, uninstrumented bitcode with full debug information.
+    pub bitcode: Vec<u8>,
+}
+
+/// A file that went into a unit, as it was then.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SourceHash {
+    /// Absolute, with symbolic links resolved.
+    pub path: PathBuf,
+    pub hash: u128,
+}
+
+/// A basic block whose executions are counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CountedBlock {
+    /// Position among the module's functions that have a body, in the stored bitcode.
+    pub function: u32,
+    /// Position among that function's blocks.
+    pub block: u32,
+}
+
+/// One linked executable or shared library.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Link {
+    pub output: PathBuf,
+    pub is_shared_library: bool,
+    /// The units that the linker kept, in link order.
+    pub units: Vec<UnitId>,
+    /// Symbols that code without IR can name: the dynamic exports, and what the other linked
+    /// objects leave undefined or define themselves.
+    pub foreign_names: BTreeSet<String>,
+    /// Sources that were linked in without IR.
+    pub missing: Vec<MissingSource>,
+}
+
+/// A source file that was built without instrumentation.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct MissingSource {
+    pub source: PathBuf,
+    pub reason: String,
+}

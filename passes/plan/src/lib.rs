@@ -1,0 +1,1 @@
+//! Patterns, the cost model and the choice of regions.

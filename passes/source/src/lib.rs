@@ -1,0 +1,1 @@
+//! Statements, declarations and scopes, read with libclang.

@@ -1,0 +1,1 @@
+//! The profiler that is linked into programs.
