@@ -1,1 +1,3 @@
-//! Instruments LLVM bitcode and lowers it to the model.
+//! The only user of LLVM: instruments bitcode, and lowers it to the model.
+
+pub mod ffi;
