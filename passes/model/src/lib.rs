@@ -3,4 +3,8 @@
 pub mod assumption;
 pub mod build;
 pub mod cfg;
+pub mod ir;
+pub mod module;
+pub mod position;
 pub mod profile;
+pub mod program;

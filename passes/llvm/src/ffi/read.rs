@@ -227,6 +227,16 @@ impl<'m> Value<'m> {
         self.is_function() && !llvm!(LLVMGetEnumAttributeAtIndex(self.0, index, kind)).is_null()
     }
 
+    /// Whether a function always returns, and is marked `memory(none)`.
+    pub fn is_free_of_effects(self) -> bool {
+        assert!(self.is_function());
+        let index = LLVMAttributeFunctionIndex;
+        let memory = llvm!(LLVMGetEnumAttributeAtIndex(self.0, index, attribute_kind("memory")));
+        !memory.is_null()
+            && llvm!(LLVMGetEnumAttributeValue(memory)) == 0
+            && !self.has_attribute("noreturn")
+    }
+
     /// The type of a parameter that the caller passes as a pointer to what the callee copies.
     pub fn type_passed_by_value(self, parameter: u32) -> Option<Type<'m>> {
         assert!(self.is_function());
