@@ -1,1 +1,25 @@
 //! The profiler that is linked into programs.
+//!
+//! Each executable and shared library holds its own hidden copy. A copy maps a profile file over
+//! its module's counters, so that nothing is left to write when the process ends, however it ends.
+//! The copies in one process share one sampler, which walks whole stacks across modules.
+//!
+//! The host may have replaced `malloc`, `open` or `write`, and may be stopped anywhere by a sample.
+//! So nothing here allocates, keeps a file descriptor or changes `errno`.
+
+#![cfg_attr(not(test), no_std)]
+#![allow(unsafe_code)]
+
+mod call_tree;
+pub mod hooks;
+pub mod layout;
+pub mod module;
+mod process;
+mod sample;
+mod signal;
+mod slot;
+#[cfg(parcc_standalone)]
+mod standalone;
+mod system;
+mod threads;
+mod unwind;

@@ -1,0 +1,76 @@
+//! The names and binary formats that the instrumenter, the link step and the runtime agree on.
+//!
+//! A profile file is a [`Header`], [`NODE_CAPACITY`] [`Node`]s, and from [`COUNTERS_OFFSET`] on an
+//! image of the module's counter section.
+
+use bytemuck::{Pod, Zeroable};
+
+pub const PAGE_SIZE: usize = 4096;
+
+/// Holds each unit's 16-byte id, followed by its 8-byte counters.
+pub const COUNTER_SECTION: &str = "parcc_counters";
+/// Holds the module's [`Home`].
+pub const HOME_SECTION: &str = "parcc_home";
+
+/// Called on entry to a function that may be a thread's first.
+pub const THREAD_HOOK: &str = "__parcc_thread_may_start";
+/// Called with the first two arguments of `sigaction` and its kin, before the call.
+pub const HANDLER_HOOK: &str = "__parcc_handler_will_change";
+/// Called with the signal set of `sigwait` and its kin, before the call.
+pub const WAIT_HOOK: &str = "__parcc_signals_will_be_awaited";
+
+/// The folder of profile files, inside the state folder.
+pub const PROFILE_FOLDER: &str = "profiles";
+pub const PROFILE_MAGIC: [u8; 8] = *b"parccPRF";
+pub const PROFILE_VERSION: u32 = 1;
+
+pub const COUNTERS_OFFSET: usize = 1 << 20;
+pub const NODE_CAPACITY: usize = (COUNTERS_OFFSET - size_of::<Header>()) / size_of::<Node>();
+
+/// What the link step writes into a finished module. While it is zero, the runtime does nothing.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Home {
+    pub link: u64,
+    /// The state folder's path, ending in a zero byte.
+    pub state: [u8; 4096],
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Header {
+    pub magic: [u8; 8],
+    pub version: u32,
+    /// How many nodes are in use. The first is the root, which stands for no call.
+    pub node_count: u32,
+    pub link: u64,
+    pub runs: u64,
+}
+
+/// One place in the tree of sampled call chains.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Node {
+    /// The link whose code `address` lies in.
+    pub link: u64,
+    /// The time of the samples whose chain ends here.
+    pub nanoseconds: u64,
+    /// As in the linked file, and inside the sampled or calling instruction.
+    pub address: u32,
+    /// Always smaller than this node's own index.
+    pub parent: u32,
+    /// Zero for none.
+    pub first_child: u32,
+    /// Zero for none.
+    pub next_sibling: u32,
+}
+
+macro_rules! plain_data {
+    ($($name:ident),*) => {$(
+        // SAFETY: the structure is `repr(C)`, holds only integers and has no padding.
+        unsafe impl Zeroable for $name {}
+        // SAFETY: as above.
+        unsafe impl Pod for $name {}
+    )*};
+}
+plain_data!(Home, Header, Node);

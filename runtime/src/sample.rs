@@ -1,0 +1,83 @@
+//! Takes one sample: walks the interrupted stack, and charges the time since the last one to it.
+
+use crate::process::{Module, Process};
+use crate::system;
+use crate::threads::SHORTEST_INTERVAL_NANOSECONDS;
+use crate::unwind;
+
+/// Past this many frames, recursion is cut short: a call is recorded only if it is not there yet.
+const EXACT_DEPTH: usize = 96;
+const MOST_FRAMES: usize = 512;
+/// The program runs this many times as long as a sample took before the next is due.
+const RUN_TO_SAMPLE_RATIO: u64 = 40;
+const STACK_SIZE: usize = 64 << 10;
+
+/// Working memory for a sample.
+#[repr(C, align(16))]
+pub struct Scratch {
+    stack: [u8; STACK_SIZE],
+    frames: [Frame; MOST_FRAMES],
+}
+
+impl Scratch {
+    pub fn stack_top(&mut self) -> *mut u8 {
+        self.stack.as_mut_ptr_range().end
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+#[repr(C)]
+struct Frame {
+    link: u64,
+    project: u64,
+    address: u32,
+}
+
+/// # Safety
+/// The caller holds the lock on `process`, and `context` is a signal handler's.
+pub unsafe extern "C" fn take(process: *mut Process, context: &libc::ucontext_t) {
+    // SAFETY: the lock makes access exclusive. No reference covers the stack that this runs on.
+    let (threads, modules, frames) = unsafe {
+        let modules = (*process).modules.get_mut(..(*process).module_count).unwrap_or_default();
+        (&mut (*process).threads, modules, &mut (*process).scratch.frames)
+    };
+    let Some(thread) = threads.current() else { return };
+    let now = system::thread_nanoseconds();
+    let frames = collect(context, modules, frames);
+    // Modules of several projects can be on one stack. Each project gets the frames of its own.
+    for (index, outermost) in frames.iter().enumerate() {
+        let is_same_project = |frame: &&Frame| frame.project == outermost.project;
+        if frames[index + 1..].iter().any(|frame| is_same_project(&frame)) {
+            continue;
+        }
+        let owners = modules.iter_mut().filter(|module| module.link == outermost.link);
+        if let Some(tree) = owners.filter_map(|module| module.tree.as_mut()).next() {
+            let chain = frames.iter().rev().filter(is_same_project);
+            let elapsed = now.saturating_sub(thread.armed_at);
+            tree.add(chain.map(|frame| (frame.link, frame.address)), elapsed);
+        }
+    }
+    let cost = system::thread_nanoseconds().saturating_sub(now);
+    thread.arm(SHORTEST_INTERVAL_NANOSECONDS.max(cost * RUN_TO_SAMPLE_RATIO));
+}
+
+/// The frames that lie in profiled modules, innermost first.
+fn collect<'a>(
+    context: &libc::ucontext_t,
+    modules: &[Module],
+    frames: &'a mut [Frame; MOST_FRAMES],
+) -> &'a [Frame] {
+    let mut count = 0;
+    unwind::walk(context, |address| {
+        let Some(module) = modules.iter().find(|module| module.addresses.contains(&address)) else {
+            return;
+        };
+        let address = address.wrapping_sub(module.bias) as u32;
+        let frame = Frame { link: module.link, project: module.project, address };
+        if count < MOST_FRAMES && (count < EXACT_DEPTH || !frames[..count].contains(&frame)) {
+            frames[count] = frame;
+            count += 1;
+        }
+    });
+    &frames[..count]
+}

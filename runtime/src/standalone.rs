@@ -1,0 +1,63 @@
+//! What ties the runtime to the module it is linked into. Left out of the driver's copy.
+
+use crate::layout::{Home, PAGE_SIZE};
+use crate::{hooks, module};
+use core::arch::{asm, global_asm};
+
+// Written in assembly because Rust can neither hide a symbol nor align an empty section.
+global_asm!(
+    // The last part of the counter section, which so starts and ends on a page boundary.
+    ".section parcc_counters, \"awR\", @progbits",
+    ".balign {page_size}",
+    ".quad 0",
+    ".balign {page_size}",
+    ".hidden __start_parcc_counters, __stop_parcc_counters",
+    ".section parcc_home, \"aR\", @progbits",
+    ".balign 8",
+    ".globl __parcc_home",
+    ".hidden __parcc_home",
+    "__parcc_home: .zero {home_size}",
+    // Before the host's constructors, and after its destructors.
+    ".section .init_array.00001, \"aw\", @init_array",
+    ".balign 8",
+    ".quad {start}",
+    ".section .fini_array.00001, \"aw\", @fini_array",
+    ".balign 8",
+    ".quad {stop}",
+    ".text",
+    ".macro hook name, target",
+    ".globl \\name",
+    ".hidden \\name",
+    ".type \\name, @function",
+    "\\name: jmp \\target",
+    ".endm",
+    "hook __parcc_thread_may_start, {thread}",
+    "hook __parcc_handler_will_change, {handler}",
+    "hook __parcc_signals_will_be_awaited, {wait}",
+    page_size = const PAGE_SIZE,
+    home_size = const size_of::<Home>(),
+    start = sym start,
+    stop = sym module::stop,
+    thread = sym hooks::thread_may_start,
+    handler = sym hooks::handler_will_change,
+    wait = sym hooks::signals_will_be_awaited,
+    options(att_syntax),
+);
+
+unsafe extern "C" {
+    static __parcc_home: Home;
+    static __start_parcc_counters: u8;
+    static __stop_parcc_counters: u8;
+}
+
+extern "C" fn start() {
+    let (start, stop) = (&raw const __start_parcc_counters, &raw const __stop_parcc_counters);
+    // SAFETY: the link step fills the home in only if the counters are whole pages.
+    unsafe { module::start(&__parcc_home, start as usize..stop as usize) }
+}
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    // SAFETY: traps, as nothing can unwind from here.
+    unsafe { asm!("ud2", options(noreturn)) }
+}
