@@ -97,7 +97,8 @@ impl Walker {
         let bases = bases.set_eh_frame(start);
         let section = EhFrame::new(table_at(start as usize)?, LittleEndian);
         let entry = index.table()?;
-        let entry = entry.fde_for_address(&section, &bases, address, EhFrame::cie_from_offset).ok()?;
+        let entry =
+            entry.fde_for_address(&section, &bases, address, EhFrame::cie_from_offset).ok()?;
         let row = entry.unwind_info_for_address(&section, &bases, tables, address).ok()?;
         let evaluate = |walker: &mut Self, expression: &UnwindExpression<usize>, first| {
             walker.evaluate(expression.get(&section).ok()?, entry.cie().encoding(), first)

@@ -5,8 +5,10 @@
 
 #![allow(unsafe_code)]
 
+mod edit;
 mod read;
 
+pub use edit::Editor;
 pub use llvm_sys::{LLVMIntPredicate, LLVMLinkage, LLVMOpcode, LLVMRealPredicate, LLVMTypeKind};
 pub use read::Location;
 
