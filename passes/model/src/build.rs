@@ -61,6 +61,9 @@ pub struct Link {
     /// Symbols that code without IR can name: the dynamic exports, and what the other linked
     /// objects leave undefined or define themselves.
     pub foreign_names: BTreeSet<String>,
+    /// Symbols that the linker was told to bind to something else, as by `--wrap` and `--defsym`.
+    /// A use of one may reach code other than its definition. They are foreign names too.
+    pub redirected_names: BTreeSet<String>,
     /// Sources that were linked in without IR.
     pub missing: Vec<MissingSource>,
 }

@@ -1,0 +1,96 @@
+//! Reads what a linked file holds for parcc, and writes into it where it is to report.
+
+use crate::record::{self, MISSING_SECTION, UNIT_SECTION};
+use crate::store::{CounterLayout, LineTables};
+use anyhow::{Context, Result, ensure};
+use bstr::ByteSlice;
+use itertools::Itertools;
+use object::{Object, ObjectSection, ObjectSymbol};
+use parcc_model::build::{MissingSource, Unit};
+use parcc_runtime::layout::{COUNTER_SECTION, HOME_SECTION, Home, PAGE_SIZE};
+use serde::de::DeserializeOwned;
+use std::collections::BTreeSet;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+use xxhash_rust::xxh3::xxh3_64;
+
+pub struct Image {
+    /// Changes with the file's path and contents, and is never zero.
+    pub id: u64,
+    pub units: Vec<Unit>,
+    pub missing: Vec<MissingSource>,
+    pub counters: CounterLayout,
+    pub line_tables: LineTables,
+    /// The symbols that other modules can bind to.
+    pub exports: BTreeSet<String>,
+    pub all_names: BTreeSet<String>,
+    /// The file offset of the runtime's `Home`, if the runtime is there and can work.
+    home: Option<u64>,
+}
+
+impl Image {
+    /// Nothing for a file that is no executable or shared library.
+    pub fn read(path: &Path) -> Result<Option<Self>> {
+        let bytes = std::fs::read(path)?;
+        let is_linked = |file: &object::File| file.kind() != object::ObjectKind::Relocatable;
+        let Some(file) = object::File::parse(&bytes[..]).ok().filter(is_linked) else {
+            return Ok(None);
+        };
+        let units = records::<Unit>(&file, UNIT_SECTION)?
+            .into_iter()
+            .unique_by(|unit| unit.id)
+            .collect_vec();
+        let counters = file.section_by_name(COUNTER_SECTION);
+        let is_whole_pages = counters.as_ref().is_some_and(|section| {
+            (section.address() | section.size()).is_multiple_of(PAGE_SIZE as u64)
+        });
+        let home = file.section_by_name(HOME_SECTION).and_then(|section| section.file_range());
+        let name =
+            |symbol: object::Symbol| Some(symbol.name_bytes().ok()?.to_str_lossy().into_owned());
+        Ok(Some(Image {
+            id: (xxh3_64(&bytes) ^ xxh3_64(path.as_os_str().as_encoded_bytes())).max(1),
+            missing: records(&file, MISSING_SECTION)?.into_iter().sorted().dedup().collect(),
+            counters: CounterLayout::find(
+                counters.map_or(Ok(&[][..]), |section| section.data())?,
+                &units,
+            ),
+            line_tables: LineTables::extract(&file)?,
+            exports: file
+                .dynamic_symbols()
+                .filter(|symbol| !symbol.is_undefined())
+                .filter_map(name)
+                .collect(),
+            all_names: file.symbols().filter_map(name).collect(),
+            home: home
+                .filter(|&(_, size)| is_whole_pages && size == size_of::<Home>() as u64)
+                .map(|range| range.0),
+            units,
+        }))
+    }
+
+    pub fn write_home(&self, path: &Path, state: &Path) -> Result<()> {
+        let Some(offset) = self.home else { return Ok(()) };
+        let (mut home, state) =
+            (Home { link: self.id, state: [0; _] }, state.as_os_str().as_encoded_bytes());
+        ensure!(state.len() < home.state.len(), "the state folder's path is too long");
+        home.state[..state.len()].copy_from_slice(state);
+        Ok(std::fs::File::options()
+            .write(true)
+            .open(path)?
+            .write_all_at(bytemuck::bytes_of(&home), offset)?)
+    }
+}
+
+/// The id of the link that made a file.
+pub fn link_id_of(path: &Path) -> Option<u64> {
+    let bytes = object::ReadCache::new(std::fs::File::open(path).ok()?);
+    let home = object::File::parse(&bytes).ok()?.section_by_name(HOME_SECTION)?.data().ok()?;
+    Some(bytemuck::try_pod_read_unaligned::<Home>(home).ok()?.link)
+}
+
+/// The records in all sections of one name.
+pub fn records<T: DeserializeOwned>(file: &object::File, name: &str) -> Result<Vec<T>> {
+    let sections = file.sections().filter(|section| section.name() == Ok(name));
+    let found = sections.map(|section| record::decode_all(section.data()?)).flatten_ok();
+    found.collect::<Result<_>>().context("rebuild all of its objects, as one cannot be read")
+}

@@ -1,0 +1,106 @@
+//! Links a program or library with the runtime, and records it in its project's state folder.
+
+mod foreign;
+mod image;
+mod options;
+
+pub use image::link_id_of;
+
+use crate::compiler::command_line::{Argument, CommandLine};
+use crate::compiler::process::{self, Outcome};
+use crate::store::{State, StoredLink};
+use crate::tools;
+use anyhow::{Result, ensure};
+use image::Image;
+use options::LinkerOptions;
+use parcc_config::{LinkedSources, Project};
+use parcc_model::build::{Link, Unit, UnitId};
+use rustc_hash::FxHashSet;
+use std::path::Path;
+use std::process::Command;
+
+const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/runtime.o"));
+
+/// Links a command whose inputs are all objects and libraries.
+pub fn run(line: &CommandLine, scratch: &Path) -> Result<Outcome> {
+    let options = LinkerOptions::read(line, scratch);
+    let runtime = scratch.join("parcc-runtime.o");
+    std::fs::write(&runtime, RUNTIME)?;
+    let bare = options.recordable(line);
+    let commands: Vec<_> = with_runtime(&bare, &runtime).into_iter().chain([bare]).collect();
+    let by_clang = commands.iter().map(|command| process::clang(command).ok());
+    let mut attempts = by_clang.chain(commands.iter().map(process::fallback)).flatten();
+    let outcome = match attempts.find(|outcome| outcome.succeeded() || outcome.was_killed()) {
+        Some(outcome) => outcome,
+        // The user's own command has the last word, and gives the errors.
+        None => return process::clang_or_fallback(line),
+    };
+    let output = line.output().unwrap_or(Path::new("a.out"));
+    if outcome.succeeded() && output.is_file() {
+        if let Err(error) = record(line, output, &options, &runtime) {
+            eprintln!("parcc: warning: {} will not be profiled: {error:#}", output.display());
+        }
+        if let Some(flag) = options.strip_flag() {
+            let stripped = Command::new(tools::objcopy()?).arg(flag).arg(output).status()?;
+            ensure!(stripped.success(), "cannot strip {}", output.display());
+        }
+    }
+    Ok(outcome)
+}
+
+/// The runtime follows the user's objects, so that it ends the counter section. It needs libc.
+fn with_runtime(line: &CommandLine, runtime: &Path) -> Option<CommandLine> {
+    let is_libc = |flag: &Argument| flag.words == ["-lc"] || flag.words == ["-l", "c"];
+    let position = match line.has_flag(&["-nostdlib", "-nodefaultlibs", "-nolibc"]) {
+        true => line.arguments.iter().rposition(is_libc)?,
+        false => line.arguments.len(),
+    };
+    let mut line = line.clone();
+    line.arguments.insert(position, Argument::linkable(runtime));
+    Some(line)
+}
+
+fn record(
+    line: &CommandLine,
+    output: &Path,
+    options: &LinkerOptions,
+    runtime: &Path,
+) -> Result<()> {
+    let output = output.canonicalize()?;
+    let Some(image) =
+        Image::read(&output)?.filter(|image| !image.units.is_empty() || !image.missing.is_empty())
+    else {
+        return Ok(());
+    };
+    let inputs = foreign::Inputs::read(&options.dependency_file, runtime);
+    let project = Project::create_for(&linked_sources(&image, &inputs.named_units)?)?;
+    let mut foreign_names = inputs.foreign_names.unwrap_or_else(|| image.all_names.clone());
+    foreign_names.extend(image.exports.iter().cloned().chain(options.mentioned_names()));
+    let link = Link {
+        is_shared_library: line.has_flag(&["-shared", "--shared"]) || options.is_shared(),
+        units: image.units.iter().map(|unit| unit.id).collect(),
+        foreign_names,
+        redirected_names: options.redirected_names(),
+        missing: image.missing.clone(),
+        output,
+    };
+    let stored = StoredLink {
+        id: image.id,
+        root: project.root.clone(),
+        counters: image.counters.clone(),
+        link,
+    };
+    State::of(&project).save(&stored, &image.units, &image.line_tables)?;
+    image.write_home(&stored.link.output, &project.state)
+}
+
+fn linked_sources(image: &Image, named_units: &FxHashSet<UnitId>) -> Result<LinkedSources> {
+    let (named, archived): (Vec<&Unit>, Vec<_>) =
+        image.units.iter().partition(|unit| named_units.contains(&unit.id));
+    let mut own: Vec<_> = named.iter().map(|unit| unit.source.clone()).collect();
+    if own.is_empty() {
+        own.extend(image.missing.iter().map(|missing| missing.source.clone()));
+    }
+    let archived = archived.iter().map(|unit| (unit.source.clone(), unit.directory.clone()));
+    Ok(LinkedSources { directory: std::env::current_dir()?, own, archived: archived.collect() })
+}

@@ -1,0 +1,32 @@
+//! Where the compilers and the other programs that parcc runs are.
+
+use anyhow::{Context, Result};
+use parcc_config::environment;
+use parcc_model::build::Language;
+use std::path::PathBuf;
+
+/// `clang-19` or `clang++-19`.
+pub fn clang(language: Language) -> Result<PathBuf> {
+    let name = match language {
+        Language::C => "clang-19",
+        Language::Cxx => "clang++-19",
+    };
+    which::which(name)
+        .ok()
+        .with_context(|| format!("{name} is not on PATH; install the package clang-19"))
+}
+
+/// The compiler for files that clang cannot build: gcc or g++, unless the environment names another.
+pub fn fallback(language: Language) -> Result<PathBuf> {
+    let name = environment::fallback_compiler(language);
+    which::which(&name).ok().with_context(|| {
+        let name = name.display();
+        format!(
+            "{name} is not on PATH; install it, or set PARCC_FALLBACK_CC and PARCC_FALLBACK_CXX"
+        )
+    })
+}
+
+pub fn objcopy() -> Result<PathBuf> {
+    which::which("objcopy").ok().context("objcopy is not on PATH; install the package binutils")
+}
