@@ -29,9 +29,12 @@ fn build_runtime(output: &Path) {
     let mut emit = OsString::from("--emit=obj=");
     emit.push(&built);
     let mut cargo = Command::new(var_os("CARGO").expect("cargo sets CARGO"));
-    cargo.args(["rustc", "--locked", "--package=parcc-runtime", "--lib", "--profile=runtime"]);
-    cargo.args(["--crate-type=staticlib", "--target-dir"]).arg(output.join("target"));
-    cargo.args(["--", "--cfg=parcc_standalone"]).arg(emit);
+    cargo.args(["rustc", "--package=parcc-runtime", "--lib", "--profile=runtime"]);
+    cargo.args(["--crate-type=staticlib", "--", "--cfg=parcc_standalone"]).arg(emit);
+    // The outer cargo holds the lock on its own folders.
+    cargo.envs(
+        ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"].map(|name| (name, output.join("target"))),
+    );
     // The object runs in users' programs, so it takes none of this build's flags or tools.
     for name in ["CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER"] {
         cargo.env_remove(name);
