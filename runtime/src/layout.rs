@@ -32,6 +32,9 @@ pub const NODE_CAPACITY: usize = (COUNTERS_OFFSET - size_of::<Header>()) / size_
 #[repr(C)]
 pub struct Home {
     pub link: u64,
+    /// The counter section's address, less this structure's own.
+    pub counters_distance: i64,
+    pub counters_size: u64,
     /// The state folder's path, ending in a zero byte.
     pub state: [u8; 4096],
 }

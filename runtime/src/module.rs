@@ -42,14 +42,17 @@ static DESTINATION: WrittenOnce =
 /// Starts counting and sampling.
 ///
 /// # Safety
-/// Called once, as the module's first constructor. `counters` is whole pages of counters alone.
-pub unsafe fn start(home: &Home, counters: Range<usize>) {
+/// Called once, as the module's first constructor. `home` is the module's own, and the counters
+/// that it names are whole pages.
+pub unsafe fn start(home: &Home) {
     if home.link == 0 {
         return;
     }
     // SAFETY: nothing reads the destination yet.
     let destination = unsafe { &mut *DESTINATION.0.get() };
-    (destination.link, destination.counters) = (home.link, counters);
+    let counters = (&raw const *home as usize).wrapping_add_signed(home.counters_distance as isize);
+    destination.counters = counters..counters + home.counters_size as usize;
+    destination.link = home.link;
     system::keeping_errno(|| {
         let claimed = destination.set_state(home).and_then(|()| destination.claim());
         let tree = claimed.inspect_err(|&error| destination.warn_once(error)).ok();

@@ -11,7 +11,7 @@ global_asm!(
     ".balign {page_size}",
     ".quad 0",
     ".balign {page_size}",
-    ".hidden __start_parcc_counters, __stop_parcc_counters",
+
     ".section parcc_home, \"aR\", @progbits",
     ".balign 8",
     ".globl __parcc_home",
@@ -46,14 +46,12 @@ global_asm!(
 
 unsafe extern "C" {
     static __parcc_home: Home;
-    static __start_parcc_counters: u8;
-    static __stop_parcc_counters: u8;
+
 }
 
 extern "C" fn start() {
-    let (start, stop) = (&raw const __start_parcc_counters, &raw const __stop_parcc_counters);
     // SAFETY: the link step fills the home in only if the counters are whole pages.
-    unsafe { module::start(&__parcc_home, start as usize..stop as usize) }
+    unsafe { module::start(&__parcc_home) }
 }
 
 #[panic_handler]

@@ -89,8 +89,8 @@ impl CommandLine {
     }
 
     pub fn words_for_gcc(&self) -> impl Iterator<Item = OsString> {
-        let words = self.arguments.iter().flat_map(|argument| &argument.words);
-        words.filter(|&word| word != "-Qunused-arguments").cloned()
+        let known = self.arguments.iter().filter(|argument| argument.role != Role::Quiet);
+        known.flat_map(|argument| &argument.words).cloned()
     }
 
     pub fn words_for_clang(&self) -> impl Iterator<Item = OsString> {

@@ -3,6 +3,7 @@
 use Form::*;
 use Role::*;
 use parcc_model::build::Language::{self, C, Cxx};
+use std::ffi::{OsStr, OsString};
 
 /// What an argument is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +37,8 @@ pub enum Role {
     Link,
     /// Words for the linker itself.
     Linker,
+    /// `-Qunused-arguments`, which gcc does not know.
+    Quiet,
     /// Known to gcc alone, and without effect on what the program does.
     GccOnly,
 }
@@ -75,7 +78,7 @@ const FLAGS: &[(Role, Form, &[&str])] = &[
         "-S", "--assemble", "-M", "-MM", "--dependencies", "--user-dependencies", "-fsyntax-only",
         "-###", "--", "-cc1", "-cc1as", "--analyze", "--precompile", "-emit-ast", "-emit-llvm",
         "-module-file-info", "-verify-pch", "--version", "--help", "-help", "-dumpversion",
-        "-dumpfullversion", "-dumpmachine", "-dumpspecs", "-m16", "-m32", "-mx32", "-r",
+        "-dumpfullversion", "-dumpmachine", "-dumpspecs", "-m16", "-m32", "-mx32",
         "--coverage", "-coverage", "-fprofile-arcs", "-ftest-coverage", "-pg", "-p",
         "-fsplit-stack", "-fmodules", "-fmodules-ts", "-mcmodel=kernel", "-fsycl",
     ]),
@@ -130,11 +133,12 @@ const FLAGS: &[(Role, Form, &[&str])] = &[
         "--unwindlib=", "--entry=",
     ]),
     (Link, Bare, &[
-        "-s", "-shared", "--shared", "-static", "--static", "-pie", "-no-pie", "-nopie",
+        "-r", "-s", "-shared", "--shared", "-static", "--static", "-pie", "-no-pie", "-nopie",
         "-rdynamic", "-nostdlib", "-nostdlib++", "-nostartfiles", "-nodefaultlibs", "-nolibc",
     ]),
     (Linker, Joined, &["-Wl,", "--for-linker="]),
     (Linker, Separate, &["-Xlinker", "--for-linker"]),
+    (Quiet, Bare, &["-Qunused-arguments"]),
     (GccOnly, Separate, &["--param"]),
     (GccOnly, Joined, &["--param="]),
 ];
@@ -150,6 +154,11 @@ pub fn look_up(word: &[u8]) -> (Role, Form, usize) {
     });
     let found = fitting.map(|(role, form, name)| (role, form, name.len())).max_by_key(|row| row.2);
     found.unwrap_or_else(|| (if is_gcc_only(word) { GccOnly } else { Compile }, Bare, word.len()))
+}
+
+/// A flag and its value as one word.
+pub fn joined(flag: &str, value: impl AsRef<OsStr>) -> OsString {
+    OsString::from_iter([flag.as_ref(), value.as_ref()])
 }
 
 fn is_gcc_only(word: &[u8]) -> bool {

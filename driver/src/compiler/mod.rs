@@ -5,8 +5,11 @@
 
 pub mod command_line;
 pub mod flags;
+mod instrumented;
+mod job;
 mod object;
 mod origin;
+mod precompiled;
 mod preprocess;
 mod probe;
 pub mod process;
@@ -17,6 +20,7 @@ use anyhow::{Context, Result};
 use bstr::ByteSlice;
 use command_line::{Argument, CommandLine};
 use flags::{InputKind, Role};
+use job::Job;
 use parcc_config::environment;
 use parcc_model::build::Language;
 use process::Outcome;
@@ -101,8 +105,8 @@ fn build(line: &CommandLine, report: &mut dyn FnMut(Outcome) -> u8) -> Result<u8
             true => scratch.path().join(format!("{index}.o")),
             false => line.object_for(source),
         };
-        let job = object::Job::new(line, source, &object, !is_link && index == 0);
-        status = status.max(report(job.compile(scratch.path())?));
+        let job = Job::new(line, source, &object, !is_link && index == 0);
+        status = status.max(report(object::compile(job, scratch.path())?));
         *source = Argument::linkable(&object);
     }
     if !is_link || status != 0 {

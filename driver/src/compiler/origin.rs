@@ -2,6 +2,7 @@
 
 use super::command_line::{Argument, CommandLine};
 use super::flags::Role;
+use super::precompiled;
 use crate::sources::hash_file;
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
@@ -15,7 +16,7 @@ const SYSTEM_FOLDERS: [&str; 5] =
     ["/usr/include", "/usr/lib", "/usr/lib64", "/usr/local/include", "/usr/local/lib"];
 
 /// The fields of a `Unit` that do not come from its code.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Origin {
     pub language: Language,
     pub source: PathBuf,
@@ -47,10 +48,11 @@ impl Origin {
             use Role::*;
             matches!(role, Compile | SystemFolder | Target | DebugPaths | AllPaths)
         };
+        let (flags, precompiled) = precompiled::replace(&line.keeping(is_flag))?;
         let mut origin = Origin {
             language,
             directory: std::env::current_dir()?,
-            flags: line.keeping(is_flag).words_for_clang().collect(),
+            flags,
             files: Vec::new(),
             system_folders: SYSTEM_FOLDERS.iter().map(PathBuf::from).chain(named).collect(),
             source,
@@ -60,7 +62,8 @@ impl Origin {
         // clang escapes the names as in a string literal.
         let names =
             listed.lines().unique().map(|name| name.replace("\\\"", "\"").replace("\\\\", "\\"));
-        let headers = names.filter_map(|name| name.to_path().ok()?.canonicalize().ok());
+        let headers = names.map(|name| name.to_path_lossy().into_owned()).chain(precompiled);
+        let headers = headers.filter_map(|path| path.canonicalize().ok());
         let files = [origin.source.clone()].into_iter().chain(headers);
         let files = files.filter(|path| !origin.is_system(path)).unique().map(|path| {
             let hash =

@@ -8,6 +8,7 @@ use bstr::ByteSlice;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{IsTerminal, Seek, Write};
+use std::os::unix::fs::FileTypeExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
@@ -56,6 +57,12 @@ pub fn clang(line: &CommandLine) -> Result<Outcome> {
 
 /// Nothing if there is no fallback compiler, or it fails too.
 pub fn fallback(line: &CommandLine) -> Option<Outcome> {
+    // clang has drained a pipe, and what is left would compile as an empty file.
+    let is_pipe =
+        |input: &Argument| input.path().metadata().is_ok_and(|file| file.file_type().is_fifo());
+    if line.inputs().any(is_pipe) {
+        return None;
+    }
     let outcome = run(&tools::fallback(line.driver).ok()?, line, line.words_for_gcc());
     outcome.ok().filter(Outcome::succeeded)
 }

@@ -1,5 +1,6 @@
 //! Arguments that come from, or have to go into, an `@file`.
 
+use super::flags::joined;
 use anyhow::Result;
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
@@ -51,7 +52,7 @@ fn split(text: &[u8]) -> Vec<OsString> {
 pub fn write(words: &[OsString]) -> Result<(NamedTempFile, OsString)> {
     let mut file = NamedTempFile::with_prefix("parcc-")?;
     file.write_all(&shlex::bytes::try_join(words.iter().map(|word| word.as_bytes()))?)?;
-    let argument = OsString::from_iter([OsStr::new("@"), file.path().as_os_str()]);
+    let argument = joined("@", file.path());
     Ok((file, argument))
 }
 

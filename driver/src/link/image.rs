@@ -24,8 +24,27 @@ pub struct Image {
     /// The symbols that other modules can bind to.
     pub exports: BTreeSet<String>,
     pub all_names: BTreeSet<String>,
-    /// The file offset of the runtime's `Home`, if the runtime is there and can work.
-    home: Option<u64>,
+    home: Option<HomePlace>,
+}
+
+/// Where the runtime's `Home` is.
+struct HomePlace {
+    file_offset: u64,
+    counters_distance: i64,
+}
+
+impl HomePlace {
+    /// Nothing if the runtime is absent, or a linker script has made the counters share a page.
+    fn find(file: &object::File) -> Option<Self> {
+        let (home, counters) =
+            (file.section_by_name(HOME_SECTION)?, file.section_by_name(COUNTER_SECTION)?);
+        let (file_offset, size) = home.file_range()?;
+        let is_whole_pages =
+            (counters.address() | counters.size()).is_multiple_of(PAGE_SIZE as u64);
+        let counters_distance = counters.address().wrapping_sub(home.address()) as i64;
+        (is_whole_pages && size == size_of::<Home>() as u64)
+            .then_some(HomePlace { file_offset, counters_distance })
+    }
 }
 
 impl Image {
@@ -41,10 +60,6 @@ impl Image {
             .unique_by(|unit| unit.id)
             .collect_vec();
         let counters = file.section_by_name(COUNTER_SECTION);
-        let is_whole_pages = counters.as_ref().is_some_and(|section| {
-            (section.address() | section.size()).is_multiple_of(PAGE_SIZE as u64)
-        });
-        let home = file.section_by_name(HOME_SECTION).and_then(|section| section.file_range());
         let name =
             |symbol: object::Symbol| Some(symbol.name_bytes().ok()?.to_str_lossy().into_owned());
         Ok(Some(Image {
@@ -61,23 +76,22 @@ impl Image {
                 .filter_map(name)
                 .collect(),
             all_names: file.symbols().filter_map(name).collect(),
-            home: home
-                .filter(|&(_, size)| is_whole_pages && size == size_of::<Home>() as u64)
-                .map(|range| range.0),
+            home: HomePlace::find(&file),
             units,
         }))
     }
 
     pub fn write_home(&self, path: &Path, state: &Path) -> Result<()> {
-        let Some(offset) = self.home else { return Ok(()) };
-        let (mut home, state) =
-            (Home { link: self.id, state: [0; _] }, state.as_os_str().as_encoded_bytes());
+        let Some(HomePlace { file_offset, counters_distance }) = self.home else { return Ok(()) };
+        let counters_size = self.counters.size as u64;
+        let mut home = Home { link: self.id, counters_distance, counters_size, state: [0; _] };
+        let state = state.as_os_str().as_encoded_bytes();
         ensure!(state.len() < home.state.len(), "the state folder's path is too long");
         home.state[..state.len()].copy_from_slice(state);
         Ok(std::fs::File::options()
             .write(true)
             .open(path)?
-            .write_all_at(bytemuck::bytes_of(&home), offset)?)
+            .write_all_at(bytemuck::bytes_of(&home), file_offset)?)
     }
 }
 

@@ -24,6 +24,9 @@ const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/runtime.o"));
 /// Links a command whose inputs are all objects and libraries.
 pub fn run(line: &CommandLine, scratch: &Path) -> Result<Outcome> {
     let options = LinkerOptions::read(line, scratch);
+    if line.has_flag(&["-r"]) || options.is_relocatable() {
+        return process::clang_or_fallback(line);
+    }
     let runtime = scratch.join("parcc-runtime.o");
     std::fs::write(&runtime, RUNTIME)?;
     let bare = options.recordable(line);
@@ -40,6 +43,7 @@ pub fn run(line: &CommandLine, scratch: &Path) -> Result<Outcome> {
         if let Err(error) = record(line, output, &options, &runtime) {
             eprintln!("parcc: warning: {} will not be profiled: {error:#}", output.display());
         }
+        options.hide_from_dependency_file(&runtime);
         if let Some(flag) = options.strip_flag() {
             let stripped = Command::new(tools::objcopy()?).arg(flag).arg(output).status()?;
             ensure!(stripped.success(), "cannot strip {}", output.display());

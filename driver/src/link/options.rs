@@ -1,7 +1,7 @@
 //! The options meant for the linker itself that matter to parcc.
 
 use crate::compiler::command_line::{Argument, CommandLine};
-use crate::compiler::flags::Role;
+use crate::compiler::flags::{Role, joined};
 use crate::compiler::response_files;
 use bstr::ByteSlice;
 use std::collections::BTreeSet;
@@ -43,15 +43,25 @@ impl LinkerOptions {
             }
         }
         line.arguments.retain(|argument| !argument.words.is_empty());
-        let flag =
-            OsString::from_iter(["--dependency-file=".as_ref(), self.dependency_file.as_os_str()]);
-        line.and(["-Xlinker".into(), flag])
+        line.and(["-Xlinker".into(), joined("--dependency-file=", &self.dependency_file)])
+    }
+
+    /// Takes a temporary input out of the list, or a build system would link again and again.
+    pub fn hide_from_dependency_file(&self, input: &Path) {
+        let Ok(text) = std::fs::read(&self.dependency_file) else { return };
+        let is_kept = |line: &&[u8]| !line.contains_str(input.as_os_str().as_bytes());
+        let kept = bstr::concat(text.lines_with_terminator().filter(is_kept));
+        _ = std::fs::write(&self.dependency_file, kept);
     }
 
     /// The `objcopy` flag that strips as the linker would have.
     pub fn strip_flag(&self) -> Option<&'static str> {
         let flags = [("--strip-all", STRIP_ALL), ("--strip-debug", STRIP_DEBUG)].into_iter();
         flags.filter(|(_, names)| self.has(names)).map(|(flag, _)| flag).next()
+    }
+
+    pub fn is_relocatable(&self) -> bool {
+        self.has(&["-r", "-i", "--relocatable", "-Ur"])
     }
 
     pub fn is_shared(&self) -> bool {

@@ -7,7 +7,7 @@ use llvm_sys::core::*;
 use llvm_sys::error::LLVMConsumeError;
 use llvm_sys::prelude::*;
 use llvm_sys::transforms::pass_builder::*;
-use llvm_sys::{LLVMLinkage, LLVMVisibility};
+use llvm_sys::{LLVMLinkage, LLVMUnnamedAddr, LLVMVisibility};
 use std::ffi::{CStr, CString};
 use std::marker::PhantomData;
 use std::os::unix::ffi::OsStrExt;
@@ -104,11 +104,13 @@ impl<'m> Editor<'m> {
         self.add_variable(section, contents, alignment)
     }
 
-    /// Adds private, constant bytes.
+    /// Adds private, constant bytes, to which no symbol of the object will refer.
     pub fn add_bytes(&self, section: &str, bytes: &[u8]) {
         let (context, start) = (self.module.context, bytes.as_ptr().cast());
         let contents = edit!(LLVMConstStringInContext2(context, start, bytes.len(), 1));
-        edit!(LLVMSetGlobalConstant(self.add_variable(section, contents, 1).0, 1));
+        let variable = self.add_variable(section, contents, 1).0;
+        edit!(LLVMSetGlobalConstant(variable, 1));
+        edit!(LLVMSetUnnamedAddress(variable, LLVMUnnamedAddr::LLVMGlobalUnnamedAddr));
     }
 
     /// The address of an element of an array from [`Self::add_words`].

@@ -1,0 +1,11 @@
+//! End-to-end tests: each drives the built `parcc` from a shell, as a user would.
+
+mod build_systems;
+mod compiler;
+mod distributed;
+mod fallback;
+mod hosts;
+mod links;
+mod profiles;
+mod projects;
+mod support;

@@ -1,0 +1,9 @@
+#include <stdio.h>
+
+unsigned work(void);
+
+int main(void)
+{
+    printf("%u\n", work());
+    return 0;
+}
