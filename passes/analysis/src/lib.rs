@@ -1,1 +1,3 @@
-//! Points-to, access summaries and dependences.
+pub mod flatten;
+pub mod library;
+pub mod points_to;

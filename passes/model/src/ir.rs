@@ -3,7 +3,7 @@
 //! Every operand is an instruction, constants too, so that each constant keeps the place where it
 //! was written and can be traced to a macro.
 
-use crate::cfg::{BlockId, Cfg};
+use crate::cfg::{BlockId, Cfg, Loop};
 use crate::position::{Position, Span};
 use crate::program::SymbolId;
 use index_vec::IndexVec;
@@ -41,7 +41,7 @@ pub struct Instruction {
     pub anchor: Position,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Type {
     Void,
     Integer {
@@ -145,7 +145,7 @@ pub struct Local {
     pub variable: Option<Variable>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Part {
     pub offset: u64,
     pub bytes: u64,
@@ -160,7 +160,7 @@ pub struct Variable {
     pub declared: Position,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Slot {
     pub variable: Variable,
     pub part: Part,
@@ -284,6 +284,26 @@ impl Body {
         value
     }
 
+    /// The values from which an address is made by offsets and choices alone.
+    pub fn roots(&self, address: ValueId) -> SmallVec<[ValueId; 2]> {
+        let (mut roots, mut choices) = (SmallVec::new(), SmallVec::<[ValueId; 4]>::new());
+        let mut pending = SmallVec::<[ValueId; 4]>::from_iter([address]);
+        while let Some(value) = pending.pop() {
+            let operands = &self[value].operands;
+            match &self[value].op {
+                Op::Field { .. } | Op::Element(_) | Op::Get(_) if self[operands[0]].op != Op::Null => pending.push(operands[0]),
+                Op::Phi { .. } | Op::Select if choices.contains(&value) => {}
+                op @ (Op::Phi { .. } | Op::Select) => {
+                    choices.push(value);
+                    pending.extend(operands.iter().copied().skip(usize::from(*op == Op::Select)));
+                }
+                _ if roots.contains(&value) => {}
+                _ => roots.push(value),
+            }
+        }
+        roots
+    }
+
     pub fn integer(&self, value: ValueId) -> Option<i64> {
         match self[value].op {
             Op::Integer(constant) => Some(constant),
@@ -298,6 +318,47 @@ impl Body {
             Op::Symbol(symbol) => Some(symbol),
             _ => None,
         }
+    }
+
+    /// The block of each instruction; `None` for one that has been removed.
+    pub fn homes(&self) -> IndexVec<ValueId, Option<BlockId>> {
+        let mut homes = index_vec::index_vec![None; self.instructions.len()];
+        self.placed().for_each(|(block, value)| homes[value] = Some(block));
+        homes
+    }
+
+    /// The instructions that use each value.
+    pub fn users(&self) -> IndexVec<ValueId, SmallVec<[ValueId; 2]>> {
+        let mut users = index_vec::index_vec![SmallVec::new(); self.instructions.len()];
+        for (_, user) in self.placed() {
+            self[user].operands.iter().for_each(|&used| users[used].push(user));
+        }
+        users
+    }
+
+    /// The operands of a phi, each with the block that sends it.
+    pub fn incoming(&self, phi: ValueId) -> impl Iterator<Item = (BlockId, ValueId)> + '_ {
+        let from = match &self[phi].op {
+            Op::Phi { from, .. } => &from[..],
+            _ => &[],
+        };
+        from.iter().copied().zip(self[phi].operands.iter().copied())
+    }
+
+    pub fn phis(&self, block: BlockId) -> impl Iterator<Item = ValueId> + '_ {
+        let values = self.blocks[block].values.iter().copied();
+        values.take_while(|&value| matches!(self[value].op, Op::Phi { .. }))
+    }
+
+    /// The statement that a loop comes from.
+    pub fn loop_span(&self, found: &Loop) -> Option<Span> {
+        found.latches.iter().find_map(|&latch| self.blocks[latch].closes_loop)
+    }
+
+    /// The block where an exception from the last call of `block` lands.
+    pub fn landing_pad(&self, block: BlockId) -> Option<BlockId> {
+        let pad = self.blocks[block].successors.get(1).copied();
+        pad.filter(|_| self.terminator(block).op == Op::Jump)
     }
 
     /// Adds an instruction at the place of another. The caller puts it into a block.

@@ -133,6 +133,7 @@ fn resolve_symbols(
                     symbol.is_exposed || is_named_outside || symbol.name == "main";
                 resolution.is_foreign |= winner.binding == Binding::Undefined
                     || (winner.binding == Binding::Weak && is_named_outside);
+                resolution.is_foreign |= !is_private && link.redirected_names.contains(&symbol.name);
                 let found = winner.definition().map(|f| program.unit_functions[home][f.index()]);
                 if let Some(function) = found.filter(|f| !resolution.definitions.contains(f)) {
                     resolution.definitions.push(function);

@@ -84,6 +84,11 @@ impl Symbol {
         }
     }
 
+    /// The name that a message should use. For a C++ function it is still mangled.
+    pub fn source_name(&self) -> &str {
+        self.data().and_then(|data| data.variable.as_ref()).map_or(&self.name, |variable| &variable.name)
+    }
+
     pub fn data(&self) -> Option<&Data> {
         match &self.kind {
             SymbolKind::Data(data) => Some(data),

@@ -1,0 +1,64 @@
+//! The paths that the promise covers: not those of a failed `assert` or of exhausted memory.
+//!
+//! Nor do exceptions count as paths. Whatever throws one is a hazard by itself.
+
+use super::WholeProgram;
+use crate::library::{self, Conduct};
+use parcc_model::cfg::BlockId;
+use parcc_model::ir::{Body, Op, Relation, ValueId};
+
+/// How many blocks an error path may have.
+const MOST_BLOCKS: usize = 32;
+
+pub fn usual_successors(whole: &WholeProgram, body: &Body, block: BlockId) -> Vec<BlockId> {
+    let successors = &body.blocks[block].successors;
+    if body.terminator(block).op == Op::Jump {
+        return successors[..1].to_vec();
+    }
+    let if_exhausted = exhausted_side(whole, body, block).map(|side| successors[side]);
+    let is_failure = |next: BlockId| {
+        ends_the_run(body, next).is_some_and(|calls| {
+            let conduct = |&call: &ValueId| Some(library::model(&whole.program.symbols[body.direct_callee(call)?])?.conduct);
+            let throws = |call: &ValueId| body[*call].op == Op::Call { may_unwind: true } && whole.catches;
+            let fails = |call: &ValueId| match conduct(call) {
+                Some(Conduct::Fails | Conduct::ThrowsExhausted) => !throws(call),
+                _ => false,
+            };
+            calls.iter().all(fails) || (if_exhausted == Some(next) && !calls.iter().any(throws))
+        })
+    };
+    let usual: Vec<_> = successors.iter().copied().filter(|&next| !is_failure(next)).collect();
+    if usual.is_empty() { successors.clone() } else { usual }
+}
+
+/// If no path from a block returns, the calls on the way.
+pub fn ends_the_run(body: &Body, start: BlockId) -> Option<Vec<ValueId>> {
+    let mut blocks = vec![start];
+    let mut has_end = false;
+    for index in 0.. {
+        let Some(&block) = blocks.get(index) else { break };
+        let successors = &body.blocks[block].successors;
+        let next = match body.terminator(block).op {
+            Op::Return | Op::Resume => return None,
+            Op::Jump => &successors[..1],
+            _ => successors,
+        };
+        has_end |= next.is_empty();
+        if index == MOST_BLOCKS || next.contains(&start) {
+            return None;
+        }
+        next.iter().for_each(|next| blocks.extend(Some(next).filter(|next| !blocks.contains(next))));
+    }
+    let values = blocks.iter().flat_map(|&block| &body.blocks[block].values).copied();
+    has_end.then(|| values.filter(|&value| matches!(body[value].op, Op::Call { .. })).collect())
+}
+
+/// Which way a branch goes when the allocation that it tests has failed.
+fn exhausted_side(whole: &WholeProgram, body: &Body, block: BlockId) -> Option<usize> {
+    let branch = Some(body.terminator(block)).filter(|end| end.op == Op::Branch)?;
+    let test = &body[branch.operands[0]];
+    let Op::Compare { relation: relation @ (Relation::Equal | Relation::NotEqual), .. } = test.op else { return None };
+    let allocator = body.direct_callee(body.underlying(test.operands[0]))?;
+    let is_allocation = library::model(&whole.program.symbols[allocator])?.allocates();
+    (is_allocation && body[test.operands[1]].op == Op::Null).then_some(usize::from(relation == Relation::NotEqual))
+}

@@ -1,0 +1,31 @@
+//! How one loop is to be run in parallel.
+
+use crate::poly::Poly;
+use crate::proof::Proof;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Plan {
+    pub proof: Proof,
+    pub schedule: Schedule,
+    /// The trip counts whose product measures the work, outermost first.
+    pub work: Vec<Work>,
+    /// The time of one entry that makes threads pay, as a share of a typical entry's time.
+    pub break_even: f64,
+    /// The loop is entered so often, and so briefly, that even an idle directive would cost.
+    pub is_often_small: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Work {
+    pub trips: Poly,
+    /// The mean in the profile.
+    pub typical: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Schedule {
+    /// One contiguous share for each thread.
+    Static,
+    /// Threads take this many iterations at a time.
+    Dynamic(u32),
+}

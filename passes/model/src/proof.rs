@@ -1,0 +1,66 @@
+//! What the analysis shows about a loop whose iterations can run in any order.
+
+use crate::assumption::Assumption;
+use crate::atom::Atom;
+use crate::guard::{Fact, Test};
+use crate::ir::Variable;
+use crate::poly::Poly;
+use crate::position::Span;
+use std::collections::BTreeSet;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Proof {
+    pub counter: Variable,
+    pub is_counter_used_after: bool,
+    /// What becomes of each variable that the loop assigns and does not declare.
+    pub variables: Vec<(Variable, Role)>,
+    /// The proof holds where all of these do.
+    pub guard: Vec<Test>,
+    /// Where the guard fails, even one thread may not run the loop as OpenMP would.
+    pub needs_original: bool,
+    /// The cells that may be read at the loop's start, each with the facts to be tested first.
+    pub readable: Vec<(Atom, Vec<Fact>)>,
+    /// Preprocessor expressions that hold in the configuration that the proof is for.
+    pub ties: Vec<String>,
+    pub assumptions: BTreeSet<Assumption>,
+    /// The loop itself, then the loops inside it.
+    pub nest: Vec<NestedLoop>,
+    /// How much an iteration does depends on the data.
+    pub is_irregular: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct NestedLoop {
+    pub span: Span,
+    /// The number of iterations, where it is known at the region's start. Not positive for none.
+    pub trips: Option<Poly>,
+    /// The number grows or shrinks with the region's counter.
+    pub is_triangular: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Role {
+    /// Each iteration assigns it before it reads it.
+    Private { keeps_first: bool, keeps_last: bool },
+    /// Some iterations assign it, none reads it, and the last value is used.
+    LastAssigned,
+    /// Each iteration adds this much, in bytes for a pointer.
+    Linear(Poly),
+    /// Iterations only combine values into it, and the order does not matter.
+    Reduction { operation: Reduction, may_overflow: bool },
+    /// The least or greatest value so far, where the first of equal ones must win.
+    Extreme { is_greatest: bool },
+    /// Assigned together with this extreme: its index, say.
+    Companion(Variable),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reduction {
+    Sum,
+    Product,
+    And,
+    Or,
+    Xor,
+    Min,
+    Max,
+}

@@ -1,0 +1,109 @@
+//! What the source text says, beyond the IR: statements, scopes, types and the preprocessor.
+
+use crate::obstacle::Obstacle;
+use crate::poly::Poly;
+use crate::position::{Position, Span};
+use index_vec::IndexVec;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::Range;
+use std::sync::Arc;
+
+index_vec::define_index_type! { pub struct TypeId = u32; }
+
+/// What one parse of a unit found.
+#[derive(Debug, Default)]
+pub struct UnitSyntax {
+    /// By the position of the loop's keyword.
+    pub loops: FxHashMap<Position, Result<LoopSyntax, Obstacle>>,
+    pub types: IndexVec<TypeId, SourceType>,
+    /// The definitions of functions in the project's own files.
+    pub functions: Vec<Span>,
+    pub constants: Vec<ConstantUse>,
+    /// The array dimensions in the project's own files: each value, and how it is written.
+    pub lengths: FxHashSet<(u64, Poly)>,
+    pub conditionals: Vec<Conditional>,
+}
+
+/// A largest integer constant expression.
+#[derive(Clone, Debug)]
+pub struct ConstantUse {
+    /// The expression or statement that uses it.
+    pub user: Span,
+    pub value: i64,
+    /// The value, in terms of macros.
+    pub written: Poly,
+    /// The compiler may fold it into a choice of code or into an address.
+    pub may_vanish: bool,
+}
+
+/// An `#if` group whose choice decides the code at some places.
+#[derive(Clone, Debug)]
+pub struct Conditional {
+    /// The group itself, and the uses of the macros that it defines.
+    pub decides: Vec<Span>,
+    /// A preprocessor expression that holds exactly when the group chooses as it did.
+    pub choice: String,
+}
+
+/// A `for` statement in OpenMP's canonical form.
+#[derive(Clone, Debug)]
+pub struct LoopSyntax {
+    /// From the keyword to just past the last `}` or `;`.
+    pub bytes: Range<usize>,
+    /// The declaration of the variable that the head counts with; `None` in a range-based loop.
+    pub counter: Option<String>,
+    /// Its parent is a compound statement.
+    pub is_in_block: bool,
+    /// It holds no label and no static variable, so its text may appear twice.
+    pub can_be_copied: bool,
+    /// The variables in scope, innermost last.
+    pub scope: Vec<Named>,
+    /// The macros and constants in scope, each with its definition.
+    pub definitions: Arc<FxHashMap<String, String>>,
+    /// Where the statement names variables; `None` for a place inside a macro.
+    pub references: Vec<(String, Option<usize>)>,
+    /// Where in the file an `#include` can be added.
+    pub include_at: usize,
+    /// Preprocessor expressions that must hold for no other pragma to apply to the loop.
+    pub ties: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Named {
+    /// As it is written at the loop: `n`, `this` or `grid::size`.
+    pub name: String,
+    pub declared: Position,
+    /// The linker's name for a variable that other files can name too.
+    pub symbol: Option<String>,
+    pub is_static: bool,
+    pub ty: TypeId,
+}
+
+#[derive(Clone, Debug)]
+pub struct SourceType {
+    /// Without typedefs and qualifiers.
+    pub spelling: String,
+    pub bytes: Option<u64>,
+    pub shape: Shape,
+}
+
+#[derive(Clone, Debug)]
+pub enum Shape {
+    Integer { is_signed: bool },
+    Real,
+    Pointer(TypeId),
+    Reference(TypeId),
+    Array(TypeId, Option<u64>),
+    /// The members that the loop may name, those of base classes included.
+    Record { members: Vec<Member>, is_plain: bool },
+    /// A `std::vector` of this element type.
+    Vector(TypeId),
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub struct Member {
+    pub name: String,
+    pub offset: u64,
+    pub ty: TypeId,
+}
