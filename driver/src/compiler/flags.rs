@@ -152,6 +152,7 @@ pub fn look_up(word: &[u8]) -> (Role, Form, usize) {
         Bare | Separate => word == name.as_bytes(),
         Joined | JoinedOrSeparate => word.starts_with(name.as_bytes()),
     });
+    let fitting = fitting.filter(|_| !names_harmless_sanitizers(word));
     let found = fitting.map(|(role, form, name)| (role, form, name.len())).max_by_key(|row| row.2);
     found.unwrap_or_else(|| (if is_gcc_only(word) { GccOnly } else { Compile }, Bare, word.len()))
 }
@@ -159,6 +160,14 @@ pub fn look_up(word: &[u8]) -> (Role, Form, usize) {
 /// A flag and its value as one word.
 pub fn joined(flag: &str, value: impl AsRef<OsStr>) -> OsString {
     OsString::from_iter([flag.as_ref(), value.as_ref()])
+}
+
+/// The other sanitizers take over signals or stacks, or report the runtime's own accesses.
+fn names_harmless_sanitizers(word: &[u8]) -> bool {
+    word.strip_prefix(b"-fsanitize=").is_some_and(|names| {
+        let mut names = names.split(|&byte| byte == b',');
+        names.all(|name| matches!(name, b"address" | b"leak" | b"undefined"))
+    })
 }
 
 fn is_gcc_only(word: &[u8]) -> bool {

@@ -49,7 +49,11 @@ like_clang! {
         $CC -ffile-prefix-map=$PWD=/x -fdebug-compilation-dir=/y $PWD/*.c -o app; ./app; grep -ac /x/name.c app >/dev/null"# => 1;
     without_debug_or_unwind_tables: "$CC -O2 -g0 -fno-asynchronous-unwind-tables -fomit-frame-pointer main.c hot.c; ./a.out" => 1;
     compressed_debug_information: "$CC -O2 -gdwarf-4 -gz main.c hot.c; ./a.out" => 1;
-    sanitizers: "$CC -fsanitize=address,undefined main.c hot.c -o app; ./app; test ! -e .parcc";
+    sanitizers: "$CC -fsanitize=address,undefined main.c hot.c -o a; ./a; $CC -O2 -fsanitize=leak main.c hot.c -o b; ./b" => 2;
+    sanitizers_still_report: "echo 'int main(int n, char **v) { int a[2] = {0}; return a[n + 1]; }' > over.c
+        $CC -fsanitize=address over.c; ./a.out 2>&1 | grep -c 'ERROR: AddressSanitizer: stack-buffer-overflow'
+        $CC -fsanitize=undefined over.c; ./a.out 2>&1 | grep 'runtime error'";
+    sanitizers_that_own_signals: "$CC -fsanitize=undefined,thread main.c hot.c -o app; cksum app; test ! -e .parcc";
     coverage: "$CC --coverage -c main.c hot.c; $CC --coverage main.o hot.o -o app; ./app";
     other_targets: "echo 'int x;' > x.c; $CC --target=aarch64-linux-gnu -c x.c; cksum x.o; $CC -m32 -c x.c; cksum x.o";
     disabled: "PARCC_DISABLE=1 $CC -O2 main.c hot.c -o app; cksum app; test ! -e .parcc";
