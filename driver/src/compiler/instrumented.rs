@@ -21,9 +21,10 @@ use xxhash_rust::xxh3::xxh3_128;
 /// Full debug information and unwind tables, and bitcode that no pass has seen.
 const FRONT_END_FLAGS: &str = "-emit-llvm -g -gcolumn-info -fasynchronous-unwind-tables \
     -Xclang -disable-llvm-passes -Xclang -disable-O0-optnone -Xclang -no-emit-llvm-uselists";
-/// The front end has already said what there is to say of the flags.
+/// The front end has already said what there is to say of the flags, and its debug information
+/// needs no verifying.
 const BACK_END_FLAGS: &str = "-Qunused-arguments -Wno-unknown-warning-option \
-    -Wno-ignored-optimization-argument -c -x ir";
+    -Wno-ignored-optimization-argument -mllvm -disable-auto-upgrade-debug-info -c -x ir";
 
 /// Returns what clang says of the source, unless the object could not be built this way.
 pub fn build(job: &Job, scratch: &Path) -> Result<Outcome> {

@@ -42,7 +42,8 @@ pub struct SourceHash {
     pub hash: u128,
 }
 
-/// A basic block whose executions are counted.
+/// A basic block whose executions are counted: a function's entry, a loop's header, a block that
+/// enters a loop, or a block that calls and is reached without an exception.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CountedBlock {
     /// Position among the module's functions that have a body, in the stored bitcode.

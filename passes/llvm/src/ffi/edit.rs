@@ -6,13 +6,15 @@ use llvm_sys::bit_writer::LLVMWriteBitcodeToFile;
 use llvm_sys::core::*;
 use llvm_sys::error::LLVMConsumeError;
 use llvm_sys::prelude::*;
+use llvm_sys::support::LLVMParseCommandLineOptions;
 use llvm_sys::transforms::pass_builder::*;
-use llvm_sys::{LLVMLinkage, LLVMUnnamedAddr, LLVMVisibility};
+use llvm_sys::{LLVMLinkage, LLVMOpcode, LLVMUnnamedAddr, LLVMVisibility};
 use std::ffi::{CStr, CString};
 use std::marker::PhantomData;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::ptr::null_mut;
+use std::sync::Once;
 
 const USED_LIST: &CStr = c"llvm.used";
 const UNNAMED: *const std::ffi::c_char = c"".as_ptr();
@@ -24,6 +26,14 @@ pub struct Editor<'m> {
 }
 
 impl Module {
+    /// Stops LLVM from verifying each module that this process reads from now on.
+    pub fn trust_debug_information() {
+        static DONE: Once = Once::new();
+        let words = [c"parcc".as_ptr(), c"-disable-auto-upgrade-debug-info".as_ptr()];
+        // SAFETY: the words are static and end in zeros, and the option is parsed only once.
+        DONE.call_once(|| unsafe { LLVMParseCommandLineOptions(2, words.as_ptr(), UNNAMED) });
+    }
+
     pub fn editor(&self) -> Editor<'_> {
         // SAFETY: the context lives as long as the module.
         Editor { module: self, builder: unsafe { LLVMCreateBuilderInContext(self.context) } }
@@ -169,8 +179,13 @@ impl<'m> Editor<'m> {
         self.tagged(edit!(LLVMBuildLoad2(self.builder, self.word_type(), address.0, UNNAMED)), tag)
     }
 
-    pub fn store(&self, value: Value<'m>, address: Value<'m>, tag: Value<'m>) {
-        self.tagged(edit!(LLVMBuildStore(self.builder, value.0, address.0)), tag);
+    pub fn store(&self, value: Value<'m>, address: Value<'m>, tag: Value<'m>) -> Value<'m> {
+        self.tagged(edit!(LLVMBuildStore(self.builder, value.0, address.0)), tag)
+    }
+
+    pub fn set_volatile(&self, access: Value<'m>, is_volatile: bool) {
+        assert!(matches!(access.opcode(), Some(LLVMOpcode::LLVMLoad | LLVMOpcode::LLVMStore)));
+        edit!(LLVMSetVolatile(access.0, is_volatile.into()));
     }
 
     pub fn add(&self, left: Value<'m>, right: Value<'m>) -> Value<'m> {

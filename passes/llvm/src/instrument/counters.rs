@@ -2,20 +2,21 @@
 //!
 //! A store to a counter would keep a loop from being vectorised. So an innermost loop that can only
 //! be left by its exits counts in locals, and adds them to the counters there.
+//!
+//! The optimiser spends long on counters that it cannot improve. So those in a loop or function
+//! that keeps a call are volatile, which makes it pass them by.
 
+use super::shapes::{Shape, Shapes};
 use super::{accepts_probes, calls_in, start_of};
-use crate::ffi::{Block, Editor, Module, Value};
+use crate::ffi::{Block, Editor, LLVMOpcode, Module, Value};
 use parcc_model::build::{CountedBlock, Language, UnitId};
 use parcc_model::cfg::{BlockId, Cfg, ENTRY, LoopId};
 use parcc_runtime::layout::COUNTER_SECTION;
-use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 /// The unit's id comes before its counters.
 const ID_WORDS: usize = size_of::<UnitId>() / size_of::<u64>();
-/// How deep a chain of calls is followed to show that it is straight-line code.
-const MOST_CALL_DEPTH: u32 = 8;
 
 struct Plan<'m> {
     index: u32,
@@ -49,7 +50,7 @@ pub fn add(
         tag: editor.alias_tag(root, "parcc counter"),
         editor,
         next_word: ID_WORDS,
-        straight_functions: FxHashMap::default(),
+        shapes: Shapes::default(),
     };
     plans.iter().for_each(|plan| writer.function(plan));
     counted
@@ -63,7 +64,18 @@ impl<'m> Plan<'m> {
             counted.insert(found.header);
             counted.extend(cfg.entering_blocks(id));
         }
-        counted.extend(cfg.order.iter().filter(|id| calls_in(blocks[id.index()]).next().is_some()));
+        // A counter would keep the optimiser from removing an exception's clean-up code.
+        let mut ordinary = BTreeSet::new();
+        for &id in &cfg.order {
+            let block = blocks[id.index()];
+            let is_landing = |it: Value| it.opcode() == Some(LLVMOpcode::LLVMLandingPad);
+            let is_reached =
+                id == ENTRY || cfg.predecessors[id].iter().any(|from| ordinary.contains(from));
+            if is_reached && !block.instructions().any(is_landing) {
+                ordinary.insert(id);
+                counted.extend(calls_in(block).next().map(|_| id));
+            }
+        }
         Plan { index, blocks, cfg, counted }
     }
 
@@ -81,67 +93,69 @@ struct Writer<'m> {
     array: Value<'m>,
     tag: Value<'m>,
     next_word: usize,
-    straight_functions: FxHashMap<Value<'m>, bool>,
+    shapes: Shapes<'m>,
+}
+
+/// How the blocks of one loop, or those outside all loops, are counted.
+enum Method {
+    InMemory { is_volatile: bool },
+    InLocals { exits: BTreeSet<BlockId> },
 }
 
 impl<'m> Writer<'m> {
     fn function(&mut self, plan: &Plan<'m>) {
         let loops = plan.cfg.loops.indices();
-        let exits: Vec<_> = loops.map(|id| self.exits_for_locals(plan, id)).collect();
-        let (zero, one) = (self.editor.word(0), self.editor.word(1));
+        let in_loops: Vec<_> = loops.map(|id| self.method_for_loop(plan, id)).collect();
+        let is_volatile = self.shapes.of_calls(plan.blocks.iter().copied()) == Shape::Opaque;
+        let outside = Method::InMemory { is_volatile };
         for &block in &plan.counted {
             let counter = self.editor.word_address(self.array, self.next_word);
             self.next_word += 1;
-            let exits = plan.cfg.innermost_loop[block].map(|id| &exits[id.index()]);
-            let Some(exits) = exits.filter(|exits| !exits.is_empty()) else {
-                self.editor.move_before(plan.start_of(block));
-                self.increase(counter, one);
-                continue;
-            };
-            let first = plan.blocks[ENTRY.index()].instructions().next();
-            self.editor.move_before(first.unwrap_or(plan.start_of(ENTRY)));
-            let local = self.editor.local_word();
-            self.editor.store(zero, local, self.tag);
-            self.editor.move_before(plan.start_of(block));
-            self.increase(local, one);
-            for &exit in exits {
-                self.editor.move_before(plan.start_of(exit));
-                self.increase(counter, self.editor.load_word(local, self.tag));
-                self.editor.store(zero, local, self.tag);
+            match plan.cfg.innermost_loop[block].map_or(&outside, |id| &in_loops[id.index()]) {
+                Method::InMemory { is_volatile } => {
+                    self.editor.move_before(plan.start_of(block));
+                    self.increase(counter, self.editor.word(1), *is_volatile);
+                }
+                Method::InLocals { exits } => self.count_in_local(plan, block, counter, exits),
             }
         }
     }
 
-    fn increase(&self, address: Value<'m>, amount: Value<'m>) {
-        let sum = self.editor.add(self.editor.load_word(address, self.tag), amount);
-        self.editor.store(sum, address, self.tag);
-    }
-
-    /// Where a loop's locals are added to its counters; nowhere if it is to count in memory.
-    fn exits_for_locals(&mut self, plan: &Plan<'m>, id: LoopId) -> BTreeSet<BlockId> {
-        let is_plain = plan.cfg.loops[id].blocks.iter().all(|&block| {
-            plan.cfg.innermost_loop[block] == Some(id)
-                && self.calls_only_straight_code(plan.blocks[block.index()], MOST_CALL_DEPTH)
-        });
-        if is_plain { plan.cfg.exits(id).map(|(_, to)| to).collect() } else { BTreeSet::new() }
-    }
-
-    /// Whether inlining can leave the block without calls and loops.
-    fn calls_only_straight_code(&mut self, block: Block<'m>, depth: u32) -> bool {
-        calls_in(block).all(|(_, callee)| depth > 0 && self.is_straight(callee, depth - 1))
-    }
-
-    fn is_straight(&mut self, function: Value<'m>, depth: u32) -> bool {
-        if !function.is_function() || function.is_declaration() {
-            return function.is_function() && function.is_free_of_effects();
+    fn method_for_loop(&mut self, plan: &Plan<'m>, id: LoopId) -> Method {
+        let blocks = &plan.cfg.loops[id].blocks;
+        let is_innermost = blocks.iter().all(|&block| plan.cfg.innermost_loop[block] == Some(id));
+        let exits: BTreeSet<_> = plan.cfg.exits(id).map(|(_, to)| to).collect();
+        match self.shapes.of_calls(blocks.iter().map(|block| plan.blocks[block.index()])) {
+            Shape::Straight if is_innermost && !exits.is_empty() => Method::InLocals { exits },
+            shape => Method::InMemory { is_volatile: shape == Shape::Opaque },
         }
-        if let Some(&known) = self.straight_functions.get(&function) {
-            return known;
+    }
+
+    fn count_in_local(
+        &self,
+        plan: &Plan<'m>,
+        block: BlockId,
+        counter: Value<'m>,
+        exits: &BTreeSet<BlockId>,
+    ) {
+        let first = plan.blocks[ENTRY.index()].instructions().next();
+        self.editor.move_before(first.unwrap_or(plan.start_of(ENTRY)));
+        let (local, zero) = (self.editor.local_word(), self.editor.word(0));
+        self.editor.store(zero, local, self.tag);
+        self.editor.move_before(plan.start_of(block));
+        self.increase(local, self.editor.word(1), false);
+        for &exit in exits {
+            self.editor.move_before(plan.start_of(exit));
+            self.increase(counter, self.editor.load_word(local, self.tag), false);
+            self.editor.store(zero, local, self.tag);
         }
-        let is_straight =
-            function.blocks().all(|block| self.calls_only_straight_code(block, depth))
-                && function.cfg().loops.is_empty();
-        self.straight_functions.insert(function, is_straight);
-        is_straight
+    }
+
+    fn increase(&self, address: Value<'m>, amount: Value<'m>, is_volatile: bool) {
+        let load = self.editor.load_word(address, self.tag);
+        let store = self.editor.store(self.editor.add(load, amount), address, self.tag);
+        for access in [load, store] {
+            self.editor.set_volatile(access, is_volatile);
+        }
     }
 }

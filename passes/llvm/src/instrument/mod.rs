@@ -4,6 +4,7 @@
 
 mod counters;
 mod hooks;
+mod shapes;
 
 use crate::ffi::{Block, LLVMLinkage, LLVMOpcode, Module, Value};
 use anyhow::Result;
@@ -17,7 +18,9 @@ pub struct Instrumented {
 }
 
 impl Instrumented {
+    /// Takes what clang has just written, so it is not verified.
     pub fn parse(bitcode: &[u8]) -> Result<Self> {
+        Module::trust_debug_information();
         Ok(Instrumented { module: Module::parse(bitcode)? })
     }
 
