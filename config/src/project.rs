@@ -2,7 +2,7 @@
 
 use crate::root::{LinkedSources, marked_root};
 use crate::{SETTINGS_FILE, STATE_FOLDER, Settings, environment};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
@@ -57,7 +57,10 @@ impl Project {
             // Only a convenience, so a read-only build folder is no error.
             _ = write_path(&build.join(STATE_FOLDER), POINTER_FILE, &project.root);
         }
-        write_path(&project.state, ROOT_FILE, &project.root)?;
+        write_path(&project.state, ROOT_FILE, &project.root).map_err(|error| {
+            let state = project.state.display();
+            anyhow!("cannot write to {state}: {error}; set PARCC_DIR to a writable folder")
+        })?;
         Ok(project)
     }
 
@@ -126,15 +129,14 @@ fn read_path(file: &Path) -> Option<PathBuf> {
 }
 
 /// Writes a file into a folder that ignores itself in git.
-fn write_path(folder: &Path, name: &str, path: &Path) -> Result<()> {
+fn write_path(folder: &Path, name: &str, path: &Path) -> std::io::Result<()> {
     if read_path(&folder.join(name)).as_deref() == Some(path) {
         return Ok(());
     }
     let ignore_list = folder.join(".gitignore");
-    std::fs::create_dir_all(folder)
-        .and_then(
-            |()| if ignore_list.exists() { Ok(()) } else { std::fs::write(&ignore_list, "*\n") },
-        )
-        .and_then(|()| std::fs::write(folder.join(name), path.as_os_str().as_bytes()))
-        .with_context(|| format!("cannot write to {}", folder.display()))
+    std::fs::create_dir_all(folder)?;
+    if !ignore_list.exists() {
+        std::fs::write(&ignore_list, "*\n")?;
+    }
+    std::fs::write(folder.join(name), path.as_os_str().as_bytes())
 }

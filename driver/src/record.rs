@@ -16,7 +16,7 @@ pub const MISSING_SECTION: &str = ".parcc_missing";
 const TAG: &[u8; 8] = b"parcc001";
 
 pub fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
-    let body = postcard::to_stdvec(value).context("a path is not valid UTF-8")?;
+    let body = postcard::to_stdvec(value)?;
     Ok([TAG, &(body.len() as u64).to_le_bytes(), &xxh3_64(&body).to_le_bytes(), &body[..]].concat())
 }
 

@@ -17,9 +17,12 @@ pub fn clang(language: Language) -> Result<PathBuf> {
 }
 
 /// The compiler for files that clang cannot build: gcc or g++, unless the environment names another.
+/// A link to parcc under that name is passed over.
 pub fn fallback(language: Language) -> Result<PathBuf> {
     let name = environment::fallback_compiler(language);
-    which::which(&name).ok().with_context(|| {
+    let own = std::env::current_exe().ok();
+    let mut found = which::which_all(&name).into_iter().flatten();
+    found.find(|path| path.canonicalize().ok() != own).with_context(|| {
         let name = name.display();
         format!(
             "{name} is not on PATH; install it, or set PARCC_FALLBACK_CC and PARCC_FALLBACK_CXX"

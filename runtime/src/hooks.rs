@@ -1,4 +1,4 @@
-//! What instrumented code calls where the host starts a thread or deals with signals.
+//! What instrumented code calls where the host starts a thread, deals with signals or confines itself.
 
 use crate::process;
 use crate::signal::{self, SIGNAL};
@@ -43,7 +43,31 @@ pub unsafe extern "C" fn signals_will_be_awaited(set: *const u64) {
     }
 }
 
+/// Gives the signal up before the host installs a signal stack that a sample could overflow.
+///
+/// # Safety
+/// `stack` is null or a `stack_t`.
+pub unsafe extern "C" fn signal_stack_will_change(stack: *const libc::stack_t) {
+    let is_small = |stack: &libc::stack_t| {
+        stack.ss_flags & libc::SS_DISABLE == 0 && stack.ss_size < libc::SIGSTKSZ
+    };
+    // SAFETY: the caller vouches for the pointer.
+    if unsafe { stack.as_ref() }.is_some_and(is_small) {
+        change(signal::release);
+    }
+}
+
+/// Makes the runtime's last system calls, as the host's filter may kill it for any later one.
+pub extern "C" fn system_calls_will_be_filtered() {
+    change(|process| {
+        signal::release(process);
+        process::confine();
+    });
+}
+
 /// Changes the shared state from ordinary code, unseen by the host.
 pub(crate) fn change(action: impl FnOnce(&mut process::Process)) {
-    system::keeping_errno(|| _ = signal::without_samples(|| process::with(action)));
+    if !process::is_confined() {
+        system::keeping_errno(|| _ = signal::without_samples(|| process::with(action)));
+    }
 }

@@ -18,6 +18,10 @@ pub const THREAD_HOOK: &str = "__parcc_thread_may_start";
 pub const HANDLER_HOOK: &str = "__parcc_handler_will_change";
 /// Called with the signal set of `sigwait` and its kin, before the call.
 pub const WAIT_HOOK: &str = "__parcc_signals_will_be_awaited";
+/// Called with the first argument of `sigaltstack`, before the call.
+pub const STACK_HOOK: &str = "__parcc_signal_stack_will_change";
+/// Called before a call that installs a seccomp filter.
+pub const FILTER_HOOK: &str = "__parcc_system_calls_will_be_filtered";
 
 /// The folder of profile files, inside the state folder.
 pub const PROFILE_FOLDER: &str = "profiles";

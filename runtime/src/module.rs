@@ -67,6 +67,9 @@ pub extern "C" fn stop() {
     // SAFETY: nothing but the fork handler was registered under this handle.
     system::keeping_errno(|| unsafe { __cxa_finalize(fork_handle()) });
     hooks::set_thread_key(None);
+    if process::is_confined() {
+        return;
+    }
     let mut is_last = false;
     hooks::change(|process| {
         process.remove_module(signal::own_handler());
@@ -115,6 +118,9 @@ fn join_sampler(destination: &Destination, mut tree: Option<CallTree>) {
 /// Gives the child a file of its own, as two processes adding to one counter would lose counts.
 /// A child that cannot have one goes on counting in its parent's, and takes no samples.
 extern "C" fn continue_in_child() {
+    if process::is_confined() {
+        return;
+    }
     // SAFETY: `start` has finished writing it.
     let tree = unsafe { &*DESTINATION.0.get() }.claim().ok();
     process::unlock_in_child();

@@ -39,6 +39,8 @@ pub struct Module {
 #[repr(C)]
 pub struct Shared {
     is_locked: AtomicBool,
+    /// Whether the host filters system calls, so that the runtime must make none.
+    is_confined: AtomicBool,
     process: Process,
 }
 
@@ -86,18 +88,32 @@ pub fn detach(is_last: bool) {
 
 /// Runs an action under the lock. Returns nothing if this copy is not attached or the lock is stuck.
 pub fn with<T>(action: impl FnOnce(&mut Process) -> T) -> Option<T> {
+    // SAFETY: the state is mapped, and the lock makes the access exclusive.
+    let locked = while_mapped(|shared| unsafe {
+        retry(|| !(*shared).is_locked.swap(true, Acquire)).then(|| {
+            let result = action(&mut (*shared).process);
+            (*shared).is_locked.store(false, Release);
+            result
+        })
+    });
+    locked.flatten()
+}
+
+pub fn confine() {
+    // SAFETY: the state is mapped.
+    while_mapped(|shared| unsafe { (*shared).is_confined.store(true, SeqCst) });
+}
+
+pub fn is_confined() -> bool {
+    // SAFETY: the state is mapped.
+    while_mapped(|shared| unsafe { (*shared).is_confined.load(SeqCst) }) == Some(true)
+}
+
+/// Runs an action on the shared state, if this copy is attached, and keeps `detach` waiting.
+fn while_mapped<T>(action: impl FnOnce(*mut Shared) -> T) -> Option<T> {
     USERS.fetch_add(1, SeqCst);
     let shared = SHARED.load(SeqCst);
-    let mut result = None;
-    if !shared.is_null() {
-        // SAFETY: `USERS` keeps the state mapped, and the lock makes the access exclusive.
-        unsafe {
-            if retry(|| !(*shared).is_locked.swap(true, Acquire)) {
-                result = Some(action(&mut (*shared).process));
-                (*shared).is_locked.store(false, Release);
-            }
-        }
-    }
+    let result = (!shared.is_null()).then(|| action(shared));
     USERS.fetch_sub(1, SeqCst);
     result
 }

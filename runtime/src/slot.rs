@@ -19,7 +19,7 @@ const MOST_SLOTS: u32 = 1 << 16;
 pub unsafe fn claim(state: &Text, link: u64, counters: Range<usize>) -> Result<CallTree, Error> {
     let size = COUNTERS_OFFSET + counters.len();
     let mut prefix = state.clone();
-    make_folder(&prefix);
+    let is_new_state = make_folder(&prefix);
     write!(prefix, "/{PROFILE_FOLDER}").or(Err(libc::ENAMETOOLONG))?;
     make_folder(&prefix);
     write!(prefix, "/{link:016x}-").and(push_host_name(&mut prefix)).or(Err(libc::ENAMETOOLONG))?;
@@ -42,14 +42,26 @@ pub unsafe fn claim(state: &Text, link: u64, counters: Range<usize>) -> Result<C
             // SAFETY: the caller vouches for the pages.
             unsafe { file.map(Some(counters.start), COUNTERS_OFFSET, counters.len())? };
         }
+        if is_new_state {
+            hide_from_git(state.clone());
+        }
         return Ok(tree);
     }
     Err(libc::EBUSY)
 }
 
-fn make_folder(path: &Text) {
-    // SAFETY: the path ends in a zero. A failure shows when a file is opened there.
-    _ = unsafe { syscall!(SYS_mkdir, path.as_ptr(), 0o777) };
+/// Whether the folder is new. A failure shows when a file is opened there.
+fn make_folder(path: &Text) -> bool {
+    // SAFETY: the path ends in a zero.
+    unsafe { syscall!(SYS_mkdir, path.as_ptr(), 0o777) }.is_ok()
+}
+
+fn hide_from_git(mut folder: Text) {
+    const EVERYTHING: &[u8] = b"*\n";
+    if let Ok(Ok(file)) = folder.push(b"/.gitignore").map(|()| File::open(&folder)) {
+        // SAFETY: the text is of the stated length.
+        _ = unsafe { syscall!(SYS_write, file.0, EVERYTHING.as_ptr(), EVERYTHING.len()) };
+    }
 }
 
 fn exists(path: &Text) -> bool {

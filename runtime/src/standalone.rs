@@ -34,6 +34,8 @@ global_asm!(
     "hook __parcc_thread_may_start, {thread}",
     "hook __parcc_handler_will_change, {handler}",
     "hook __parcc_signals_will_be_awaited, {wait}",
+    "hook __parcc_signal_stack_will_change, {stack}",
+    "hook __parcc_system_calls_will_be_filtered, {filter}",
     page_size = const PAGE_SIZE,
     home_size = const size_of::<Home>(),
     start = sym start,
@@ -41,12 +43,13 @@ global_asm!(
     thread = sym hooks::thread_may_start,
     handler = sym hooks::handler_will_change,
     wait = sym hooks::signals_will_be_awaited,
+    stack = sym hooks::signal_stack_will_change,
+    filter = sym hooks::system_calls_will_be_filtered,
     options(att_syntax),
 );
 
 unsafe extern "C" {
     static __parcc_home: Home;
-
 }
 
 extern "C" fn start() {

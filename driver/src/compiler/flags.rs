@@ -80,7 +80,7 @@ const FLAGS: &[(Role, Form, &[&str])] = &[
         "-module-file-info", "-verify-pch", "--version", "--help", "-help", "-dumpversion",
         "-dumpfullversion", "-dumpmachine", "-dumpspecs", "-m16", "-m32", "-mx32",
         "--coverage", "-coverage", "-fprofile-arcs", "-ftest-coverage", "-pg", "-p",
-        "-fsplit-stack", "-fmodules", "-fmodules-ts", "-mcmodel=kernel", "-fsycl",
+        "-ffreestanding", "-fsplit-stack", "-fmodules", "-fmodules-ts", "-mcmodel=kernel", "-fsycl",
     ]),
     (Unprofiled, Joined, &[
         "-print-", "--print-", "-fsanitize=", "-fsanitize-coverage=", "-fprofile-generate",

@@ -22,9 +22,10 @@ use xxhash_rust::xxh3::xxh3_128;
 const FRONT_END_FLAGS: &str = "-emit-llvm -g -gcolumn-info -fasynchronous-unwind-tables \
     -Xclang -disable-llvm-passes -Xclang -disable-O0-optnone -Xclang -no-emit-llvm-uselists";
 /// The front end has already said what there is to say of the flags, and its debug information
-/// needs no verifying.
+/// needs no verifying. An external assembler is told to mark sections as kept only from 2.36 on.
 const BACK_END_FLAGS: &str = "-Qunused-arguments -Wno-unknown-warning-option \
-    -Wno-ignored-optimization-argument -mllvm -disable-auto-upgrade-debug-info -c -x ir";
+    -Wno-ignored-optimization-argument -mllvm -disable-auto-upgrade-debug-info \
+    -fbinutils-version=2.36 -c -x ir";
 
 /// Returns what clang says of the source, unless the object could not be built this way.
 pub fn build(job: &Job, scratch: &Path) -> Result<Outcome> {

@@ -31,7 +31,10 @@ use std::process::{Command, ExitCode};
 
 pub fn run(driver: Language, words: &[OsString]) -> Result<ExitCode> {
     let line = CommandLine::parse(driver, words);
-    let is_query = line.inputs().next().is_none() && line.output().is_none();
+    let names_library = |flag: &Argument| flag.words[0].as_encoded_bytes().starts_with(b"-l");
+    let is_query = line.inputs().next().is_none()
+        && line.output().is_none()
+        && !line.with_role(Role::Link).any(names_library);
     if is_query || words.first().is_some_and(|word| word.as_encoded_bytes().starts_with(b"-cc1")) {
         let clang = tools::clang(driver)?;
         let error = Command::new(&clang).args(line.words_for_clang()).exec();
@@ -93,8 +96,10 @@ fn build_after_plain_run(line: &CommandLine) -> Result<u8> {
 /// Compiles each source, and links unless told not to. `report` turns each step's outcome into an
 /// exit status.
 fn build(line: &CommandLine, report: &mut dyn FnMut(Outcome) -> u8) -> Result<u8> {
-    let scratch = tempfile::TempDir::with_prefix("parcc-")
-        .context("cannot make a temporary folder; set TMPDIR to a writable one")?;
+    let Ok(scratch) = tempfile::TempDir::with_prefix("parcc-") else {
+        eprintln!("parcc: warning: building without profiling; set TMPDIR to a writable folder");
+        return Ok(report(process::clang_or_fallback(line)?));
+    };
     let is_link = !line.has(Role::CompileOnly);
     let mut linked = line.keeping(|role| role != Role::InputLanguage);
     let mut status = 0;

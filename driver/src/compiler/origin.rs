@@ -7,7 +7,7 @@ use crate::sources::hash_file;
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
 use itertools::Itertools;
-use parcc_model::build::{Language, SourceHash};
+use parcc_model::build::{Language, SourceHash, path_bytes};
 use serde::{Deserialize, Serialize};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -19,11 +19,13 @@ const SYSTEM_FOLDERS: [&str; 5] =
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Origin {
     pub language: Language,
+    #[serde(with = "path_bytes")]
     pub source: PathBuf,
+    #[serde(with = "path_bytes")]
     pub directory: PathBuf,
     pub flags: Vec<OsString>,
     pub files: Vec<SourceHash>,
-    system_folders: Vec<PathBuf>,
+    system_folders: Vec<OsString>,
 }
 
 impl Origin {
@@ -43,7 +45,7 @@ impl Origin {
         let line = line.and(include_flags_from_environment(language));
         let named =
             line.with_role(Role::SystemFolder).filter_map(|flag| flag.path().canonicalize().ok());
-        let named = named.filter(|folder| !source.starts_with(folder));
+        let named = named.filter(|folder| !source.starts_with(folder)).map(OsString::from);
         let is_flag = |role| {
             use Role::*;
             matches!(role, Compile | SystemFolder | Target | DebugPaths | AllPaths)
@@ -54,7 +56,7 @@ impl Origin {
             directory: std::env::current_dir()?,
             flags,
             files: Vec::new(),
-            system_folders: SYSTEM_FOLDERS.iter().map(PathBuf::from).chain(named).collect(),
+            system_folders: SYSTEM_FOLDERS.iter().map(OsString::from).chain(named).collect(),
             source,
         };
         let listed = std::fs::read(list)?;

@@ -10,7 +10,7 @@ use crate::compiler::command_line::{Argument, CommandLine};
 use crate::compiler::process::{self, Outcome};
 use crate::store::{State, StoredLink};
 use crate::tools;
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use image::Image;
 use options::LinkerOptions;
 use parcc_config::{LinkedSources, Project};
@@ -44,12 +44,17 @@ pub fn run(line: &CommandLine, scratch: &Path) -> Result<Outcome> {
             eprintln!("parcc: warning: {} will not be profiled: {error:#}", output.display());
         }
         options.hide_from_dependency_file(&runtime);
-        if let Some(flag) = options.strip_flag() {
-            let stripped = Command::new(tools::objcopy()?).arg(flag).arg(output).status()?;
-            ensure!(stripped.success(), "cannot strip {}", output.display());
+        if options.strip_flag().is_some_and(|flag| !strip(output, flag)) {
+            return process::clang_or_fallback(line);
         }
     }
     Ok(outcome)
+}
+
+/// Fails on a raw image, for one.
+fn strip(output: &Path, flag: &str) -> bool {
+    let run = |objcopy| Command::new(objcopy).arg(flag).arg(output).output();
+    tools::objcopy().is_ok_and(|objcopy| run(objcopy).is_ok_and(|ran| ran.status.success()))
 }
 
 /// The runtime follows the user's objects, so that it ends the counter section. It needs libc.

@@ -48,6 +48,16 @@ fn programs(links: &[&StoredLink]) -> String {
     }
 }
 
+/// Resolves a path from line tables, in which bytes that are not UTF-8 have been replaced.
+fn resolve(path: &Path) -> Option<PathBuf> {
+    path.canonicalize().ok().or_else(|| {
+        let (folder, name) = (resolve(path.parent()?)?, path.components().next_back()?.as_os_str());
+        let mut entries = folder.read_dir().ok()?.flatten();
+        let found = entries.find(|entry| *entry.file_name().to_string_lossy() == *name);
+        found.map_or(folder.join(name), |entry| entry.path()).canonicalize().ok()
+    })
+}
+
 #[derive(Default)]
 struct Totals {
     file_count: usize,
@@ -116,7 +126,7 @@ impl Totals {
             for address in addresses {
                 let frames =
                     symbolizer.places(address.into()).into_iter().map(|(file, line, column)| {
-                        let resolve = || Path::new(file).canonicalize().unwrap_or(file.into());
+                        let resolve = || resolve(Path::new(file)).unwrap_or(file.into());
                         let file =
                             resolved_paths.entry(file.into()).or_insert_with(resolve).clone();
                         *frame_indices.entry(Frame { file, line, column }).or_insert_with_key(

@@ -11,7 +11,7 @@ use super::{CounterLayout, LineTables};
 use crate::record;
 use anyhow::{Context, Result};
 use parcc_config::Project;
-use parcc_model::build::{Link, Unit, UnitId};
+use parcc_model::build::{Link, Unit, UnitId, path_bytes};
 use parcc_runtime::layout::PROFILE_FOLDER;
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
@@ -32,6 +32,7 @@ const UNUSED_UNIT_LIFE: Duration = Duration::from_secs(3600);
 pub struct StoredLink {
     pub id: u64,
     /// The project's root at the time, which shows when a project has been copied with its state.
+    #[serde(with = "path_bytes")]
     pub root: PathBuf,
     pub counters: CounterLayout,
     pub link: Link,

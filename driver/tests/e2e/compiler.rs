@@ -1,6 +1,8 @@
 //! Calls of the compiler go as they do with clang.
 
-use crate::support::{Sandbox, is_sampled, same_as_clang, unit};
+use crate::support::{
+    Sandbox, entries_of_first_function, is_sampled, same_as_clang, same_as_clang_in, unit,
+};
 
 /// Defines tests that compare a script with clang's. `=> n` also expects `n` calls of `work`.
 macro_rules! like_clang {
@@ -42,7 +44,12 @@ like_clang! {
         $CC @outer; $CC main.c hot.o -o app; ./app"# => 1;
     a_command_too_long_for_the_system: r#"{ printf -- -DLONG=; head -c 200000 /dev/zero | tr '\0' 1; } > long
         $CC @long main.c hot.c -o app; ./app"# => 1;
-    names_that_are_not_text: r"cp hot.c $'\xff.c'; $CC $'-DX=\xff' main.c $'\xff.c' -o app; ./app";
+    names_that_are_not_text: r"d=$'caf\xe9'; mkdir -p $d/b; mv *.c $d; cd $d/b; $CC -DX=$d ../*.c -o $d; ./$d" => 1;
+    files_as_editors_save_them: r#"mkdir 'a b,c' scratch 'scratch/t m,p'; export TMPDIR="$PWD/scratch/t m,p"
+        { printf '\xef\xbb\xbf/* caf\xe9 */\n'; cat hot.c; } | sed 's/$/\r/' > 'a b,c/hot.c'
+        $CC -MD main.c a*/hot.c -o 'my app'; './my app'"# => 1;
+    external_assembler: "$CC -O2 -fno-integrated-as -Wl,--gc-sections main.c hot.c; ./a.out" => 1;
+    freestanding: "echo 'void _start(void) { for (;;); }' > boot.c; $CC -ffreestanding -c boot.c; cksum boot.o";
     side_outputs: "$CC -g -gsplit-dwarf -fstack-usage -MJ hot.json -c hot.c; $CC -save-temps -c main.c
         $CC main.o hot.o -o app; ./app; cat hot.su" => 1;
     mapped_paths: r#"echo 'int puts(const char *); void name(void) { puts(__FILE__); }' > name.c
@@ -134,6 +141,22 @@ fn counted_loops_are_exact_and_still_vectorised() {
         counts.filter(|(block, _)| block.function == 0).map(|(_, &count)| count).collect();
     // The entry, the loop's test and its body, for three calls with 1000 elements.
     assert_eq!(first, [3, 3003, 3000]);
+}
+
+#[test]
+fn unusual_control_flow_is_instrumented() {
+    for level in ["-O0", "-O2"] {
+        let script = format!("$CXX -std=c++20 {level} control_flow.cpp; ./a.out");
+        let sandbox =
+            same_as_clang_in(|| Sandbox::empty().with("builds/control_flow.cpp"), &script);
+        assert_eq!(entries_of_first_function(&sandbox.recorded(), "control_flow.cpp"), 1_000_001);
+    }
+}
+
+#[test]
+fn without_a_temporary_folder_the_build_goes_on() {
+    let said = Sandbox::new().run("TMPDIR=absent $CC -c hot.c 2>&1; $CC main.c hot.o; ./a.out");
+    assert!(said.contains("set TMPDIR") && said.ends_with("\n42\n"), "{said}");
 }
 
 #[test]

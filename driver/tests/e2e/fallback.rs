@@ -58,6 +58,14 @@ fn the_environment_names_the_fallback() {
 }
 
 #[test]
+fn parcc_under_the_name_gcc_is_not_its_own_fallback() {
+    let sandbox = Sandbox::new();
+    sandbox.write("nested.c", NESTED_FUNCTION);
+    sandbox.run("mkdir bin; ln -s $(command -v parcc) bin/gcc; PATH=$PWD/bin:$PATH gcc nested.c main.c hot.c; ./a.out");
+    assert_eq!(link(&sandbox.recorded(), "a.out").missing.len(), 1);
+}
+
+#[test]
 fn probes_learn_what_clang_can_build() {
     let sandbox = Sandbox::new();
     sandbox.write("conftest.c", NESTED_FUNCTION);

@@ -51,6 +51,13 @@ fn a_host_that_wants_the_sampling_signal_never_sees_it() {
 }
 
 #[test]
+fn a_host_that_samples_could_kill_is_only_counted() {
+    for file in ["small_signal_stack.c", "filtered.c"] {
+        assert_eq!(entries_of_first_function(&run_host(file, "./app").recorded(), "hot.c"), 1);
+    }
+}
+
+#[test]
 fn libraries_come_and_go_in_any_host() {
     for host in ["$CC", "gcc"] {
         let script = format!(

@@ -17,6 +17,9 @@ like_clang! {
     stripped_and_moved: "$CC main.c hot.c -o app; mkdir ../bin; install -s app ../bin; rm app; cd /; $OLDPWD/../bin/app" => 1;
     without_libc: r#"echo 'void _start(void) { __asm__("mov $60, %eax; mov $3, %edi; syscall"); }' > bare.c
         $CC -nostdlib -static bare.c -o bare; ./bare || echo $?; $CC -nostartfiles bare.c -o bare; ./bare || echo $?"#;
+    raw_images: "echo 'void _start(void) { for (;;); }' > boot.c
+        $CC -nostdlib -static -s -Wl,--oformat=binary boot.c -o boot; test -s boot";
+    libraries_alone: "$CC -c main.c hot.c; ar rc libx.a main.o hot.o; $CC -L. -lx; ./a.out" => 1;
     libc_named_by_hand: r#"at() { $CC -print-file-name=$1; }; $CC -fPIC -c hot.c
         $CC -shared -nostdlib $(at crti.o) $(at crtbeginS.o) hot.o -lc $(at crtendS.o) $(at crtn.o) -o libhot.so
         $CC main.c ./libhot.so; ./a.out"# => 1;

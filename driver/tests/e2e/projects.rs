@@ -11,6 +11,23 @@ fn the_state_ignores_itself_in_git() {
 }
 
 #[test]
+fn a_state_that_a_run_makes_again_ignores_itself_too() {
+    let script = "git add .; $CC main.c hot.c -o ../app; parcc clean; ../app; ls .parcc
+        git ls-files --others --exclude-standard";
+    assert_eq!(Sandbox::new().run(script), "42\nprofiles\n");
+}
+
+#[test]
+fn an_unwritable_state_does_not_stop_a_link() {
+    let said = Sandbox::new().run("PARCC_DIR=hot.c/state $CC main.c hot.c -o app 2>&1; ./app");
+    assert!(
+        said.starts_with("parcc: warning: app will not be profiled: cannot write to"),
+        "{said}"
+    );
+    assert!(said.ends_with("set PARCC_DIR to a writable folder\n42\n"), "{said}");
+}
+
+#[test]
 fn a_project_is_found_from_its_folders_and_its_builds() {
     let sandbox = Sandbox::new();
     sandbox.run("mkdir -p src/deep ../build/sub; mv *.c src; cd ../build; $CC ../project/src/*.c -o sub/app");

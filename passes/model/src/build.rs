@@ -21,8 +21,10 @@ pub struct Unit {
     pub id: UnitId,
     pub language: Language,
     /// The main source file: absolute, with symbolic links resolved.
+    #[serde(with = "path_bytes")]
     pub source: PathBuf,
     /// The compiler's working directory, against which relative paths in `flags` resolve.
+    #[serde(with = "path_bytes")]
     pub directory: PathBuf,
     /// What clang needs to compile `source` again: no inputs, outputs, modes or link flags.
     pub flags: Vec<OsString>,
@@ -38,6 +40,7 @@ pub struct Unit {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SourceHash {
     /// Absolute, with symbolic links resolved.
+    #[serde(with = "path_bytes")]
     pub path: PathBuf,
     pub hash: u128,
 }
@@ -55,6 +58,7 @@ pub struct CountedBlock {
 /// One linked executable or shared library.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Link {
+    #[serde(with = "path_bytes")]
     pub output: PathBuf,
     pub is_shared_library: bool,
     /// The units that the linker kept, in link order.
@@ -72,6 +76,23 @@ pub struct Link {
 /// A source file that was built without instrumentation.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct MissingSource {
+    #[serde(with = "path_bytes")]
     pub source: PathBuf,
     pub reason: String,
+}
+
+/// Stores a path as its bytes, which need not be UTF-8.
+pub mod path_bytes {
+    use serde::{Deserialize, Deserializer, Serializer};
+    use std::ffi::OsString;
+    use std::os::unix::ffi::{OsStrExt, OsStringExt};
+    use std::path::{Path, PathBuf};
+
+    pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(path.as_os_str().as_bytes())
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
+        Ok(OsString::from_vec(Vec::deserialize(deserializer)?).into())
+    }
 }

@@ -1,9 +1,9 @@
-//! Tells the runtime where a thread may begin, and where the program may want the sampling signal.
+//! Tells the runtime where a thread may begin, and where sampling could harm the program.
 
 use super::{accepts_probes, calls_in, start_of};
 use crate::ffi::LLVMTypeKind::{LLVMIntegerTypeKind, LLVMPointerTypeKind};
 use crate::ffi::{LLVMTypeKind, Module, Value};
-use parcc_runtime::layout::{HANDLER_HOOK, THREAD_HOOK, WAIT_HOOK};
+use parcc_runtime::layout::{FILTER_HOOK, HANDLER_HOOK, STACK_HOOK, THREAD_HOOK, WAIT_HOOK};
 use rustc_hash::FxHashSet;
 
 /// Functions that start a thread, and the position of its routine among their arguments.
@@ -14,7 +14,7 @@ const THREAD_STARTERS: [(&str, usize); 3] =
 type Hook = (&'static str, &'static [(usize, LLVMTypeKind)]);
 const SETS_HANDLER: Hook = (HANDLER_HOOK, &[(0, LLVMIntegerTypeKind), (1, LLVMPointerTypeKind)]);
 const AWAITS_FIRST: Hook = (WAIT_HOOK, &[(0, LLVMPointerTypeKind)]);
-const SIGNAL_FUNCTIONS: [(&str, Hook); 10] = [
+const SIGNAL_FUNCTIONS: [(&str, Hook); 11] = [
     ("sigaction", SETS_HANDLER),
     ("signal", SETS_HANDLER),
     ("sigset", SETS_HANDLER),
@@ -25,7 +25,13 @@ const SIGNAL_FUNCTIONS: [(&str, Hook); 10] = [
     ("sigwaitinfo", AWAITS_FIRST),
     ("sigtimedwait", AWAITS_FIRST),
     ("signalfd", (WAIT_HOOK, &[(1, LLVMPointerTypeKind)])),
+    ("sigaltstack", (STACK_HOOK, &[(0, LLVMPointerTypeKind)])),
 ];
+
+/// Functions that install a seccomp filter, and the first argument with which they do so:
+/// `PR_SET_SECCOMP`, `SYS_seccomp` or any.
+const FILTER_INSTALLERS: [(&str, Option<i64>); 3] =
+    [("prctl", Some(22)), ("syscall", Some(317)), ("seccomp_load", None)];
 
 pub fn add(module: &Module) {
     let editor = module.editor();
@@ -36,6 +42,11 @@ pub fn add(module: &Module) {
     for (call, callee) in calls.into_iter().filter(|(_, callee)| callee.is_declaration()) {
         if let Some(position) = look_up(&THREAD_STARTERS, callee) {
             routines.extend(call.arguments().nth(position));
+        }
+        let first = || call.arguments().next().and_then(Value::integer);
+        if look_up(&FILTER_INSTALLERS, callee).is_some_and(|due| due.is_none() || due == first()) {
+            editor.move_before(call);
+            editor.call_hook(FILTER_HOOK, &[]);
         }
         if let Some((hook, wanted)) = look_up(&SIGNAL_FUNCTIONS, callee) {
             let pick = |&(position, kind): &(usize, LLVMTypeKind)| {
