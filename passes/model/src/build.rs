@@ -46,7 +46,9 @@ pub struct SourceHash {
 }
 
 /// A basic block whose executions are counted: a function's entry, a loop's header, a block that
-/// enters a loop, or a block that calls and is reached without an exception.
+/// enters a loop, or a block that calls and is reached without an exception. Functions in system
+/// headers have no counters. Nor do functions that reach no loop and no call with effects, or the
+/// blocks that call only those.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CountedBlock {
     /// Position among the module's functions that have a body, in the stored bitcode.

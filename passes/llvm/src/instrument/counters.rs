@@ -1,4 +1,5 @@
 //! Block counters: function entries, loop headers, the blocks that enter loops, and blocks that call.
+//! Straight code holds nothing to parallelise, so neither it nor the calls to it are counted.
 //!
 //! A store to a counter would keep a loop from being vectorised. So an innermost loop that can only
 //! be left by its exits counts in locals, and adds them to the counters there.
@@ -7,7 +8,7 @@
 //! that keeps a call are volatile, which makes it pass them by.
 
 use super::shapes::{Shape, Shapes};
-use super::{accepts_probes, calls_in, start_of};
+use super::{accepts_probes, start_of};
 use crate::ffi::{Block, Editor, LLVMOpcode, Module, Value};
 use parcc_model::build::{CountedBlock, Language, UnitId};
 use parcc_model::cfg::{BlockId, Cfg, ENTRY, LoopId};
@@ -35,7 +36,9 @@ pub fn add(
     let functions = (0..).zip(module.defined_functions()).filter(|&(_, function)| {
         accepts_probes(function) && function.location().is_some_and(|at| is_counted(at.path()))
     });
-    let plans: Vec<_> = functions.map(|(index, function)| Plan::new(index, function)).collect();
+    let mut shapes = Shapes::default();
+    let plans: Vec<_> =
+        functions.filter_map(|(index, function)| Plan::new(index, function, &mut shapes)).collect();
     let counted: Vec<_> = plans.iter().flat_map(Plan::counted_blocks).collect();
 
     let mut words = vec![id.0 as u64, (id.0 >> 64) as u64];
@@ -50,14 +53,17 @@ pub fn add(
         tag: editor.alias_tag(root, "parcc counter"),
         editor,
         next_word: ID_WORDS,
-        shapes: Shapes::default(),
+        shapes,
     };
     plans.iter().for_each(|plan| writer.function(plan));
     counted
 }
 
 impl<'m> Plan<'m> {
-    fn new(index: u32, function: Value<'m>) -> Self {
+    fn new(index: u32, function: Value<'m>, shapes: &mut Shapes<'m>) -> Option<Self> {
+        if shapes.of_function(function) == Shape::Straight {
+            return None;
+        }
         let (blocks, cfg): (Vec<_>, _) = (function.blocks().collect(), function.cfg());
         let mut counted = BTreeSet::from([ENTRY]);
         for (id, found) in cfg.loops.iter_enumerated() {
@@ -73,10 +79,12 @@ impl<'m> Plan<'m> {
                 id == ENTRY || cfg.predecessors[id].iter().any(|from| ordinary.contains(from));
             if is_reached && !block.instructions().any(is_landing) {
                 ordinary.insert(id);
-                counted.extend(calls_in(block).next().map(|_| id));
+                if shapes.of_calls([block].into_iter()) != Shape::Straight {
+                    counted.insert(id);
+                }
             }
         }
-        Plan { index, blocks, cfg, counted }
+        Some(Plan { index, blocks, cfg, counted })
     }
 
     fn counted_blocks(&self) -> impl Iterator<Item = CountedBlock> {

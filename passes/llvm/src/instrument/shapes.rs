@@ -23,6 +23,10 @@ pub struct Shapes<'m> {
 }
 
 impl<'m> Shapes<'m> {
+    pub fn of_function(&mut self, function: Value<'m>) -> Shape {
+        self.of_function_within(function, MOST_CALL_DEPTH)
+    }
+
     /// The shape of what these blocks call.
     pub fn of_calls(&mut self, blocks: impl Iterator<Item = Block<'m>>) -> Shape {
         self.of_calls_within(blocks, MOST_CALL_DEPTH)
@@ -31,7 +35,7 @@ impl<'m> Shapes<'m> {
     fn of_calls_within(&mut self, blocks: impl Iterator<Item = Block<'m>>, depth: u32) -> Shape {
         let mut shape = Shape::Straight;
         for (_, callee) in blocks.flat_map(calls_in) {
-            shape = shape.max(self.of_function(callee, depth));
+            shape = shape.max(self.of_function_within(callee, depth));
             if shape == Shape::Opaque {
                 break;
             }
@@ -39,7 +43,7 @@ impl<'m> Shapes<'m> {
         shape
     }
 
-    fn of_function(&mut self, function: Value<'m>, depth: u32) -> Shape {
+    fn of_function_within(&mut self, function: Value<'m>, depth: u32) -> Shape {
         if !function.is_function() || depth == 0 {
             return Shape::Opaque;
         }
