@@ -1,4 +1,4 @@
-/* Works under more frames than a sample walks. */
+/* Works under more frames than a sample records, then under more than it walks. */
 #include <stdio.h>
 
 unsigned work(void);
@@ -9,4 +9,8 @@ static unsigned descend(unsigned depth)
     return (depth ? descend(depth - 1) : work()) + kept;
 }
 
-int main(void) { printf("%u\n", descend(100000)); }
+int main(void)
+{
+    printf("%u\n", descend(200));
+    printf("%u\n", descend(100000));
+}

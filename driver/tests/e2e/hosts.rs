@@ -30,7 +30,7 @@ hosts! {
     exec: "exec.c" => 2;
     long_jumps: "longjmp.c" => 2;
     exceptions_and_late_destructors: "exceptions.cpp" => 3;
-    deep_recursion: "recursion.c" => 1;
+    deep_recursion: "recursion.c" => 2;
     tiny_stacks: "tiny_stack.c" => 1;
     replaced_library_functions: "replaced.c" => 1;
     errno_descriptors_and_folder: "process_state.c" => 2;
