@@ -67,7 +67,11 @@ const WRITES: Use = Writes(Unknown);
 
 /// Each of these also has a `float` and a `long double` form, and may be an LLVM intrinsic.
 const MATHS: [(&str, &[Use], Conduct); 5] = [
-    ("fabs floor ceil trunc round roundeven rint nearbyint copysign fmin fmax minnum maxnum cbrt cimag creal conj", &[Ignores], Plain),
+    (
+        "fabs floor ceil trunc round roundeven rint nearbyint copysign fmin fmax minnum maxnum cbrt cimag creal conj",
+        &[Ignores],
+        Plain,
+    ),
     (
         "sqrt exp exp2 exp10 expm1 log log2 log10 log1p logb ilogb pow sin cos tan asin acos atan atan2 sinh cosh tanh \
          asinh acosh atanh hypot erf erfc tgamma fmod remainder ldexp scalbn scalbln fdim fma nextafter lround llround \
@@ -82,16 +86,36 @@ const MATHS: [(&str, &[Use], Conduct); 5] = [
 
 /// A name that ends in `*` is a prefix.
 const OTHERS: &[(&str, &[Use], Returns, Conduct)] = &[
-    ("abs labs llabs div ldiv lldiv ffs __muldc3 __mulsc3 __divdc3 __divsc3 __isnan __isinf __finite __fpclassify htonl htons ntohl ntohs", &[Ignores], Foreign, Plain),
-    ("tolower toupper isalpha isdigit isalnum isspace isupper islower ispunct isprint __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc", &[Ignores], Foreign, Plain),
+    (
+        "abs labs llabs div ldiv lldiv ffs __muldc3 __mulsc3 __divdc3 __divsc3 __isnan __isinf __finite __fpclassify htonl htons ntohl ntohs",
+        &[Ignores],
+        Foreign,
+        Plain,
+    ),
+    (
+        "tolower toupper isalpha isdigit isalnum isspace isupper islower ispunct isprint __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc",
+        &[Ignores],
+        Foreign,
+        Plain,
+    ),
     ("malloc calloc aligned_alloc memalign valloc _Znwm* _Znam*", &[Ignores], Fresh, Plain),
     ("strdup strndup", &[READS], Fresh, Plain),
     ("realloc reallocarray", &[Frees, Ignores], Moved, Plain),
     ("posix_memalign", &[Stores(Fresh), Ignores], Foreign, Plain),
     ("free _ZdlPv* _ZdaPv*", &[Frees, Ignores], Foreign, Plain),
-    ("strlen strnlen strcmp strncmp strcasecmp strncasecmp strspn strcspn", &[READS], Foreign, Plain),
+    (
+        "strlen strnlen strcmp strncmp strcasecmp strncasecmp strspn strcspn",
+        &[READS],
+        Foreign,
+        Plain,
+    ),
     ("atoi atol atoll atof", &[READS], Foreign, SetsErrno),
-    ("strtol strtoll strtoul strtoull strtod strtof strtold", &[READS, Stores(First), Ignores], Foreign, SetsErrno),
+    (
+        "strtol strtoll strtoul strtoull strtod strtof strtold",
+        &[READS, Stores(First), Ignores],
+        Foreign,
+        SetsErrno,
+    ),
     ("memcmp bcmp", &[Reads(Argument(2))], Foreign, Plain),
     ("strchr strrchr strstr strpbrk memchr", &[READS], First, Plain),
     ("strcpy stpcpy strcat strncat", &[WRITES, READS], First, Plain),
@@ -101,17 +125,72 @@ const OTHERS: &[(&str, &[Use], Returns, Conduct)] = &[
     ("sprintf", &[WRITES, READS], Foreign, Plain),
     ("snprintf", &[Writes(Argument(1)), READS], Foreign, Plain),
     ("rand_r", &[Writes(Bytes(4))], Foreign, Plain),
-    ("rand srand random srandom drand48 lrand48 mrand48 srand48 getenv __errno_location strerror", &[READS], Foreign, HiddenState),
-    ("time clock clock_gettime gettimeofday getrusage times omp_get_wtime _ZNSt6chrono*", &[WRITES], Foreign, HiddenState),
-    ("printf fprintf __printf_chk __fprintf_chk puts fputs putchar putc fputc fwrite write fflush perror fopen fopen64 fclose fseek ftell rewind feof ferror getc fgetc getchar", &[READS], Foreign, Stream),
-    ("fread read scanf fscanf sscanf __isoc99_scanf __isoc99_fscanf __isoc99_sscanf", &[WRITES], Foreign, Stream),
-    ("fgets _ZNSolsEb _ZNSolsEd _ZNSolsEf _ZNSolsEi _ZNSolsEj _ZNSolsEl _ZNSolsEm _ZNSo9_M_insert* _ZNSo3putEc _ZNSo5flushEv _ZNSo5writeE* _ZSt16__ostream_insert*", &[WRITES], First, Stream),
-    ("_ZNSirsERd _ZNSirsERf _ZNSirsERi _ZNSirsERj _ZNSirsERl _ZNSirsERm _ZNSi10_M_extract* _ZNSi4readE*", &[WRITES], First, Stream),
-    ("MPI_Allreduce MPI_Reduce MPI_Bcast MPI_Send MPI_Recv MPI_Sendrecv MPI_Barrier MPI_Gather* MPI_Allgather* MPI_Scatter* MPI_Alltoall* MPI_Comm_rank MPI_Comm_size MPI_Wtime", &[WRITES], Foreign, Stream),
-    ("__assert_fail _ZSt21__glibcxx_assert_fail* _ZSt17__throw_bad_allocv", &[Ignores], Foreign, Fails),
-    ("_ZSt20__throw_length_errorPKc _ZSt28__throw_bad_array_new_lengthv __cxa_throw_bad_array_new_length", &[Ignores], Foreign, ThrowsExhausted),
-    ("_ZSt24__throw_out_of_range_fmt* _ZSt20__throw_out_of_range* _ZSt19__throw_logic_error* _ZSt25__throw_bad_function_callv __cxa_allocate_exception __cxa_throw __cxa_rethrow", &[Ignores], Foreign, Throws),
-    ("exit _exit _Exit quick_exit abort llvm.trap _ZSt9terminatev __cxa_pure_virtual", &[Ignores], Foreign, Ends),
+    (
+        "rand srand random srandom drand48 lrand48 mrand48 srand48 getenv __errno_location strerror",
+        &[READS],
+        Foreign,
+        HiddenState,
+    ),
+    (
+        "time clock clock_gettime gettimeofday getrusage times omp_get_wtime _ZNSt6chrono*",
+        &[WRITES],
+        Foreign,
+        HiddenState,
+    ),
+    (
+        "printf fprintf __printf_chk __fprintf_chk puts fputs putchar putc fputc fwrite write fflush perror fopen fopen64 fclose fseek ftell rewind feof ferror getc fgetc getchar",
+        &[READS],
+        Foreign,
+        Stream,
+    ),
+    (
+        "fread read scanf fscanf sscanf __isoc99_scanf __isoc99_fscanf __isoc99_sscanf",
+        &[WRITES],
+        Foreign,
+        Stream,
+    ),
+    (
+        "fgets _ZNSolsEb _ZNSolsEd _ZNSolsEf _ZNSolsEi _ZNSolsEj _ZNSolsEl _ZNSolsEm _ZNSo9_M_insert* _ZNSo3putEc _ZNSo5flushEv _ZNSo5writeE* _ZSt16__ostream_insert*",
+        &[WRITES],
+        First,
+        Stream,
+    ),
+    (
+        "_ZNSirsERd _ZNSirsERf _ZNSirsERi _ZNSirsERj _ZNSirsERl _ZNSirsERm _ZNSi10_M_extract* _ZNSi4readE*",
+        &[WRITES],
+        First,
+        Stream,
+    ),
+    (
+        "MPI_Allreduce MPI_Reduce MPI_Bcast MPI_Send MPI_Recv MPI_Sendrecv MPI_Barrier MPI_Gather* MPI_Allgather* MPI_Scatter* MPI_Alltoall* MPI_Comm_rank MPI_Comm_size MPI_Wtime",
+        &[WRITES],
+        Foreign,
+        Stream,
+    ),
+    (
+        "__assert_fail _ZSt21__glibcxx_assert_fail* _ZSt17__throw_bad_allocv",
+        &[Ignores],
+        Foreign,
+        Fails,
+    ),
+    (
+        "_ZSt20__throw_length_errorPKc _ZSt28__throw_bad_array_new_lengthv __cxa_throw_bad_array_new_length",
+        &[Ignores],
+        Foreign,
+        ThrowsExhausted,
+    ),
+    (
+        "_ZSt24__throw_out_of_range_fmt* _ZSt20__throw_out_of_range* _ZSt19__throw_logic_error* _ZSt25__throw_bad_function_callv __cxa_allocate_exception __cxa_throw __cxa_rethrow",
+        &[Ignores],
+        Foreign,
+        Throws,
+    ),
+    (
+        "exit _exit _Exit quick_exit abort llvm.trap _ZSt9terminatev __cxa_pure_virtual",
+        &[Ignores],
+        Foreign,
+        Ends,
+    ),
 ];
 
 struct Table {
@@ -144,8 +223,15 @@ pub fn model(symbol: &Symbol) -> Option<Model> {
     if !symbol.definitions().is_empty() {
         return None;
     }
-    let by_prefix = || TABLE.prefixes.iter().find(|(prefix, _)| symbol.name.starts_with(prefix)).map(|row| &row.1);
-    TABLE.exact.get(&symbol.name).or_else(|| TABLE.exact.get(maths_name(&symbol.name))).or_else(by_prefix).copied()
+    let by_prefix = || {
+        TABLE.prefixes.iter().find(|(prefix, _)| symbol.name.starts_with(prefix)).map(|row| &row.1)
+    };
+    TABLE
+        .exact
+        .get(&symbol.name)
+        .or_else(|| TABLE.exact.get(maths_name(&symbol.name)))
+        .or_else(by_prefix)
+        .copied()
 }
 
 /// The plain name of an intrinsic such as `llvm.maxnum.f64`.
@@ -164,6 +250,8 @@ impl Model {
 
     /// Whether its result depends on the values of its arguments alone.
     pub fn is_pure(&self) -> bool {
-        self.arguments == [Ignores] && self.result == Foreign && matches!(self.conduct, Plain | SetsErrno)
+        self.arguments == [Ignores]
+            && self.result == Foreign
+            && matches!(self.conduct, Plain | SetsErrno)
     }
 }

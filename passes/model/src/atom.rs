@@ -6,6 +6,7 @@
 
 use crate::ir::{Slot, Type, ValueId, Variable};
 use crate::poly::Poly;
+use crate::position::Position;
 use crate::program::SymbolId;
 use std::sync::Arc;
 
@@ -61,11 +62,19 @@ pub struct Constant {
     /// Its value in this build.
     pub built: i64,
     /// The macros and constants that it names, each with its definition.
-    pub names: Vec<(String, String)>,
+    pub names: Vec<(String, Definition)>,
     /// A compiler flag or an `#if` can change it, without an edit to its definition.
     pub is_configurable: bool,
     /// It measures a type, and so is related to strides that the compiler has folded.
     pub is_size: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Definition {
+    /// A macro with this body.
+    Macro(String),
+    /// An enumerator or a constant variable.
+    Declared(Position),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -78,7 +87,10 @@ pub struct Application {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Function {
     /// The left side, reduced to the range of an integer type.
-    Wrap { bits: u8, is_signed: bool },
+    Wrap {
+        bits: u8,
+        is_signed: bool,
+    },
     /// Rounds towards zero.
     Divide,
     /// Rounds down. The right side is a positive constant.
@@ -106,7 +118,9 @@ impl Atom {
                 address if address.is_lost() => Poly::LOST,
                 address => Self::Cell(Arc::new(Cell { address, ..**cell })).into(),
             },
-            Self::Apply(applied) => applied.function.of(change(&applied.left), change(&applied.right)),
+            Self::Apply(applied) => {
+                applied.function.of(change(&applied.left), change(&applied.right))
+            }
             _ => self.into(),
         }
     }
@@ -176,6 +190,10 @@ impl Atom {
 }
 
 impl Function {
+    pub fn is_extreme(self) -> bool {
+        matches!(self, Self::Min | Self::Max)
+    }
+
     pub fn of(self, left: Poly, right: Poly) -> Poly {
         if left.is_lost() || right.is_lost() {
             return Poly::LOST;

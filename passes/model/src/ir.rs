@@ -291,7 +291,11 @@ impl Body {
         while let Some(value) = pending.pop() {
             let operands = &self[value].operands;
             match &self[value].op {
-                Op::Field { .. } | Op::Element(_) | Op::Get(_) if self[operands[0]].op != Op::Null => pending.push(operands[0]),
+                Op::Field { .. } | Op::Element(_) | Op::Get(_)
+                    if self[operands[0]].op != Op::Null =>
+                {
+                    pending.push(operands[0])
+                }
                 Op::Phi { .. } | Op::Select if choices.contains(&value) => {}
                 op @ (Op::Phi { .. } | Op::Select) => {
                     choices.push(value);

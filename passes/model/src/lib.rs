@@ -4,6 +4,7 @@ pub mod assumption;
 pub mod atom;
 pub mod build;
 pub mod cfg;
+pub mod finding;
 pub mod guard;
 pub mod ir;
 pub mod module;

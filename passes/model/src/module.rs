@@ -48,6 +48,8 @@ pub fn link(mut modules: Vec<Module>, units: &[Unit], links: &[Link]) -> Program
         *file_ids.entry(path.clone()).or_insert_with(add)
     };
     file_id(&PathBuf::new());
+    // A header that holds only macros is in no position.
+    units.iter().flat_map(|unit| &unit.files).for_each(|file| _ = file_id(&file.path));
     let files: Vec<IndexVec<FileId, FileId>> =
         modules.iter().map(|module| module.files.iter().map(&mut file_id).collect()).collect();
 
@@ -133,7 +135,8 @@ fn resolve_symbols(
                     symbol.is_exposed || is_named_outside || symbol.name == "main";
                 resolution.is_foreign |= winner.binding == Binding::Undefined
                     || (winner.binding == Binding::Weak && is_named_outside);
-                resolution.is_foreign |= !is_private && link.redirected_names.contains(&symbol.name);
+                resolution.is_foreign |=
+                    !is_private && link.redirected_names.contains(&symbol.name);
                 let found = winner.definition().map(|f| program.unit_functions[home][f.index()]);
                 if let Some(function) = found.filter(|f| !resolution.definitions.contains(f)) {
                     resolution.definitions.push(function);
@@ -173,6 +176,7 @@ fn merge_data(
     symbols: &IndexVec<SymbolId, SymbolId>,
 ) {
     merged.is_read_only &= data.is_read_only;
+    merged.scalar = merged.scalar.or(data.scalar);
     merged.is_thread_local |= data.is_thread_local;
     if let Some(mut variable) = data.variable {
         variable.declared.file = files[variable.declared.file];

@@ -1,4 +1,4 @@
-//! Why a region is blocked.
+//! Why a region is not patched.
 
 use crate::position::Position;
 use serde::Serialize;
@@ -57,8 +57,12 @@ codes! {
     NotPatchable "its file {}",
     Copies "the copies of it in different instantiations or programs need different patches",
     Rejected "its patch does not compile: {}",
+    Unparsed "libclang cannot read its source: {}",
     Budget "it is too large to analyse",
     Unverified "its plan failed parcc's own check ({}); please report this as a bug",
+    NotAccepted "it needs `--assume {}`",
+    Nested "a loop around it or inside it is patched instead",
+    TooSmall "it is too short for threads to pay",
 }
 
 impl Code {

@@ -3,7 +3,7 @@
 //! Programs share one model, so that a verdict holds for each program that uses the text. A name
 //! that different programs define differently has several definitions.
 
-use crate::ir::{Body, Variable};
+use crate::ir::{Body, Part, Variable};
 use crate::position::{FileId, Position};
 use index_vec::IndexVec;
 use std::path::PathBuf;
@@ -48,6 +48,8 @@ pub enum SymbolKind {
 #[derive(Clone, Debug, Default)]
 pub struct Data {
     pub variable: Option<Variable>,
+    /// Its one part, if it has no more.
+    pub scalar: Option<Part>,
     pub is_read_only: bool,
     pub is_thread_local: bool,
     pub initial_pointers: Vec<InitialPointer>,
@@ -86,7 +88,9 @@ impl Symbol {
 
     /// The name that a message should use. For a C++ function it is still mangled.
     pub fn source_name(&self) -> &str {
-        self.data().and_then(|data| data.variable.as_ref()).map_or(&self.name, |variable| &variable.name)
+        self.data()
+            .and_then(|data| data.variable.as_ref())
+            .map_or(&self.name, |variable| &variable.name)
     }
 
     pub fn data(&self) -> Option<&Data> {

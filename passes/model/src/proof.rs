@@ -22,6 +22,8 @@ pub struct Proof {
     pub readable: Vec<(Atom, Vec<Fact>)>,
     /// Preprocessor expressions that hold in the configuration that the proof is for.
     pub ties: Vec<String>,
+    /// The array dimensions that count as macros, by their values in this build.
+    pub lengths: Vec<(u64, Poly)>,
     pub assumptions: BTreeSet<Assumption>,
     /// The loop itself, then the loops inside it.
     pub nest: Vec<NestedLoop>,
@@ -32,10 +34,13 @@ pub struct Proof {
 #[derive(Clone, Debug, PartialEq)]
 pub struct NestedLoop {
     pub span: Span,
+    /// The loop around it, as an index into the nest.
+    pub parent: Option<usize>,
     /// The number of iterations, where it is known at the region's start. Not positive for none.
     pub trips: Option<Poly>,
     /// The number grows or shrinks with the region's counter.
     pub is_triangular: bool,
+    pub is_data_dependent: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

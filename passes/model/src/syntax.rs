@@ -6,7 +6,6 @@ use crate::position::{Position, Span};
 use index_vec::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
-use std::sync::Arc;
 
 index_vec::define_index_type! { pub struct TypeId = u32; }
 
@@ -22,6 +21,8 @@ pub struct UnitSyntax {
     /// The array dimensions in the project's own files: each value, and how it is written.
     pub lengths: FxHashSet<(u64, Poly)>,
     pub conditionals: Vec<Conditional>,
+    /// The project's macros that have one meaning throughout the unit, each with its body.
+    pub macros: FxHashMap<String, String>,
 }
 
 /// A largest integer constant expression.
@@ -32,8 +33,17 @@ pub struct ConstantUse {
     pub value: i64,
     /// The value, in terms of macros.
     pub written: Poly,
-    /// The compiler may fold it into a choice of code or into an address.
-    pub may_vanish: bool,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// An operand, which the IR keeps.
+    Value,
+    /// A subscript or an offset, which the compiler may fold into an address.
+    Address,
+    /// A condition or a label, by which the compiler chooses code.
+    Control,
 }
 
 /// An `#if` group whose choice decides the code at some places.
@@ -50,22 +60,28 @@ pub struct Conditional {
 pub struct LoopSyntax {
     /// From the keyword to just past the last `}` or `;`.
     pub bytes: Range<usize>,
-    /// The declaration of the variable that the head counts with; `None` in a range-based loop.
+    /// The variable that the head counts with; `None` in a range-based loop.
     pub counter: Option<String>,
     /// Its parent is a compound statement.
     pub is_in_block: bool,
     /// It holds no label and no static variable, so its text may appear twice.
     pub can_be_copied: bool,
-    /// The variables in scope, innermost last.
+    /// The variables and enumerators in scope, innermost last.
     pub scope: Vec<Named>,
-    /// The macros and constants in scope, each with its definition.
-    pub definitions: Arc<FxHashMap<String, String>>,
-    /// Where the statement names variables; `None` for a place inside a macro.
-    pub references: Vec<(String, Option<usize>)>,
+    pub references: Vec<Reference>,
     /// Where in the file an `#include` can be added.
     pub include_at: usize,
     /// Preprocessor expressions that must hold for no other pragma to apply to the loop.
     pub ties: Vec<String>,
+}
+
+/// A place where a statement names a variable.
+#[derive(Clone, Debug)]
+pub struct Reference {
+    pub name: String,
+    pub declared: Position,
+    /// `None` inside a macro's definition.
+    pub offset: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -89,13 +105,19 @@ pub struct SourceType {
 
 #[derive(Clone, Debug)]
 pub enum Shape {
-    Integer { is_signed: bool },
+    Integer {
+        is_signed: bool,
+    },
+    Enumeration,
     Real,
     Pointer(TypeId),
     Reference(TypeId),
-    Array(TypeId, Option<u64>),
-    /// The members that the loop may name, those of base classes included.
-    Record { members: Vec<Member>, is_plain: bool },
+    Array(TypeId),
+    /// The members include those of base classes. A plain record is copied byte by byte.
+    Record {
+        members: Vec<Member>,
+        is_plain: bool,
+    },
     /// A `std::vector` of this element type.
     Vector(TypeId),
     Other,
@@ -105,5 +127,6 @@ pub enum Shape {
 pub struct Member {
     pub name: String,
     pub offset: u64,
+    pub is_public: bool,
     pub ty: TypeId,
 }

@@ -1,1 +1,49 @@
-//! Turns plans into diffs.
+//! Turns plans into edits of the source text, and edits into diffs.
+
+mod clauses;
+mod diff;
+mod header;
+mod layout;
+mod spelling;
+mod statement;
+
+pub use diff::{apply, unified_diff};
+pub use header::{HEADER_NAME, header_text};
+pub use statement::rewrite;
+
+use parcc_model::program::Program;
+use parcc_model::syntax::{LoopSyntax, UnitSyntax};
+use std::ops::Range;
+
+/// Where a loop stands.
+pub struct Site<'s> {
+    pub program: &'s Program,
+    pub unit: &'s UnitSyntax,
+    pub syntax: &'s LoopSyntax,
+    /// All of the file.
+    pub text: &'s [u8],
+    pub dialect: Dialect,
+}
+
+#[derive(Clone, Copy)]
+pub struct Dialect {
+    pub is_cxx: bool,
+    /// C89 or C++98, which lack `long long`.
+    pub is_old: bool,
+    /// Warnings are errors, and gcc warns of a directive without `-fopenmp`.
+    pub is_strict: bool,
+}
+
+/// The new text of one loop statement.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Edit {
+    pub bytes: Range<usize>,
+    pub replacement: Vec<u8>,
+    /// Where the guard header is to be included, if the text needs it.
+    pub include_at: Option<usize>,
+    /// The tests that make it safe, as they are spelled.
+    pub guard: Vec<String>,
+    /// The preprocessor expression under which it has an effect, if any.
+    pub tie: Option<String>,
+    pub has_threshold: bool,
+}

@@ -1,1 +1,12 @@
-//! Patterns, the cost model and the choice of regions.
+//! Decides where threads pay, and how a proven loop is to use them.
+
+mod choice;
+mod costs;
+mod estimate;
+mod parallel_loop;
+mod verifier;
+
+pub use choice::{Offer, choose};
+pub use costs::{Costs, LoopCost};
+pub use parallel_loop::{Gain, gain, plan};
+pub use verifier::verify;

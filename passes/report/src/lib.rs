@@ -1,1 +1,7 @@
-//! Renders findings.
+//! Renders what an analysis found.
+
+mod json;
+mod terminal;
+
+pub use json::json;
+pub use terminal::terminal;

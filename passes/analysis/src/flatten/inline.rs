@@ -34,18 +34,24 @@ pub fn inline_calls(
             if body.instructions.len() + callee.body.instructions.len() > limit {
                 return None;
             }
-            let mut parameters = callee.body.instructions.iter().filter_map(|instruction| match instruction.op {
-                Op::Parameter { index, .. } => Some((index as usize, instruction.ty)),
-                _ => None,
-            });
+            let mut parameters =
+                callee.body.instructions.iter().filter_map(|instruction| match instruction.op {
+                    Op::Parameter { index, .. } => Some((index as usize, instruction.ty)),
+                    _ => None,
+                });
             // C lets a call disagree with its callee.
             let arguments = &body[call].operands[1..];
-            let agrees = arguments.len() == callee.parameter_count && parameters.all(|(index, ty)| body[arguments[index]].ty == ty);
+            let agrees = arguments.len() == callee.parameter_count
+                && parameters.all(|(index, ty)| body[arguments[index]].ty == ty);
             agrees.then_some((index, id))
         });
         if let Some((index, callee)) = found {
             let call = body.blocks[block].values[index];
-            copies.push(Inlined { callee, anchor: body[call].anchor, first: body.instructions.next_idx() });
+            copies.push(Inlined {
+                callee,
+                anchor: body[call].anchor,
+                first: body.instructions.next_idx(),
+            });
             let (rest, result) = inline(body, block, index, &program.functions[callee].body);
             results.insert(call, result);
             pending.push_front(rest);
@@ -77,8 +83,9 @@ fn inline(body: &mut Body, block: BlockId, index: usize, callee: &Body) -> (Bloc
         copy.operands.iter_mut().for_each(|operand| *operand = copy_of(*operand));
         match &mut copy.op {
             Op::Phi { from, slot } => {
- from.iter_mut().for_each(|source| *source += first_block);
- *slot = None; }
+                from.iter_mut().for_each(|source| *source += first_block);
+                *slot = None;
+            }
             Op::Local(local) => local.variable = None,
             _ => {}
         }
@@ -87,13 +94,16 @@ fn inline(body: &mut Body, block: BlockId, index: usize, callee: &Body) -> (Bloc
 
     let (mut from, mut returned) = (Vec::new(), Vec::new());
     for original in &callee.blocks {
-        let values = original.values.iter().filter(|&&value| !matches!(callee[value].op, Op::Parameter { .. } | Op::Get(_) | Op::Set(_)));
+        let values = original.values.iter().filter(|&&value| {
+            !matches!(callee[value].op, Op::Parameter { .. } | Op::Get(_) | Op::Set(_))
+        });
         let mut copy = Block {
             values: values.map(|&value| value + first_value).collect(),
             successors: original.successors.iter().map(|&next| next + first_block).collect(),
             closes_loop: original.closes_loop,
         };
-        let end = &mut body.instructions[*copy.values.last().expect("a block ends in a terminator")];
+        let end =
+            &mut body.instructions[*copy.values.last().expect("a block ends in a terminator")];
         match (&end.op, pad) {
             (Op::Return, _) => {
                 from.extend(end.operands.first().map(|_| body.blocks.next_idx()));
@@ -117,7 +127,8 @@ fn inline(body: &mut Body, block: BlockId, index: usize, callee: &Body) -> (Bloc
 fn unwind_to(body: &mut Body, mut block: BlockId, pad: BlockId) {
     loop {
         let values = &body.blocks[block].values;
-        let unhandled = values.len() - if body.landing_pad(block).is_some() { 2 } else { 1 }.min(values.len());
+        let unhandled =
+            values.len() - if body.landing_pad(block).is_some() { 2 } else { 1 }.min(values.len());
         let may_throw = |&value: &ValueId| body[value].op == Op::Call { may_unwind: true };
         let Some(index) = values[..unhandled].iter().position(may_throw) else { return };
         let rest = split_after(body, block, index);

@@ -7,8 +7,8 @@ mod promote;
 mod split;
 mod tidy;
 
-pub(crate) use promote::promote;
 pub(crate) use inline::{Inlined, inline_calls};
+pub(crate) use promote::promote;
 pub(crate) use tidy::{replace_uses, tidy};
 
 use crate::library;
@@ -29,20 +29,24 @@ const MOST_GROWTH: usize = 20_000;
 
 /// Flattens every body. The functions in `hosts` hold loops to be judged: they are never inlined,
 /// and the reads and writes of their variables stay marked. Returns what each function took in.
-pub fn flatten(program: &mut Program, hosts: &FxHashSet<FunctionId>) -> IndexVec<FunctionId, Vec<Inlined>> {
-    let mut taken_in: IndexVec<FunctionId, _> = program.functions.iter().map(|_| Vec::new()).collect();
-    let mut is_inlinable: IndexVec<FunctionId, bool> = program.functions.iter().map(|_| false).collect();
+pub fn flatten(
+    program: &mut Program,
+    hosts: &FxHashSet<FunctionId>,
+) -> IndexVec<FunctionId, Vec<Inlined>> {
+    let mut taken_in: IndexVec<FunctionId, _> =
+        program.functions.iter().map(|_| Vec::new()).collect();
+    let mut is_inlinable: IndexVec<FunctionId, bool> =
+        program.functions.iter().map(|_| false).collect();
     for level in levels(program) {
-        let bodies: Vec<_> = level.iter().map(|&id| std::mem::take(&mut program.functions[id].body)).collect();
+        let bodies: Vec<_> =
+            level.iter().map(|&id| std::mem::take(&mut program.functions[id].body)).collect();
         let flattened: Vec<_> = (bodies.into_par_iter().zip(&level))
             .map(|(mut body, id)| {
                 let limit = body.instructions.len() + MOST_GROWTH;
                 let copies = inline_calls(program, &mut body, limit, |symbol, _| {
                     let symbol = &program.symbols[symbol];
                     match symbol.definitions() {
-                        &[callee] if is_inlinable[callee] && !symbol.is_foreign => {
-                            Some(callee)
-                        }
+                        &[callee] if is_inlinable[callee] && !symbol.is_foreign => Some(callee),
                         _ => None,
                     }
                 });
@@ -51,7 +55,8 @@ pub fn flatten(program: &mut Program, hosts: &FxHashSet<FunctionId>) -> IndexVec
                     promote(&mut body, &|_| hosts.contains(id));
                 }
                 tidy::compact(&mut body);
-                let is_plain = !function.is_variadic && !function.returns_twice && !hosts.contains(id);
+                let is_plain =
+                    !function.is_variadic && !function.returns_twice && !hosts.contains(id);
                 let is_inlinable = is_plain && is_worth_inlining(program, &body);
                 (body, is_inlinable, copies)
             })
@@ -68,7 +73,9 @@ fn levels(program: &Program) -> Vec<Vec<FunctionId>> {
     let mut graph = DiGraph::<(), ()>::new();
     program.functions.iter().for_each(|_| _ = graph.add_node(()));
     for (id, function) in program.functions.iter_enumerated() {
-        for symbol in function.body.placed().filter_map(|(_, value)| function.body.direct_callee(value)) {
+        for symbol in
+            function.body.placed().filter_map(|(_, value)| function.body.direct_callee(value))
+        {
             for callee in program.symbols[symbol].definitions() {
                 graph.add_edge(NodeIndex::new(id.index()), NodeIndex::new(callee.index()), ());
             }
@@ -94,7 +101,8 @@ fn is_worth_inlining(program: &Program, body: &Body) -> bool {
             Op::Integer(_) | Op::Real(_) | Op::Symbol(_) | Op::Parameter { .. } | Op::Jump => {}
             _ => size += 1,
         }
-        let model = body.direct_callee(value).and_then(|symbol| library::model(&program.symbols[symbol]));
+        let model =
+            body.direct_callee(value).and_then(|symbol| library::model(&program.symbols[symbol]));
         allocates |= model.is_some_and(|model| model.allocates());
     }
     (allocates && size <= MOST_INSTRUCTIONS_OF_ALLOCATOR)

@@ -49,8 +49,19 @@ struct Promotion<'b> {
 
 impl<'b> Promotion<'b> {
     fn new(body: &'b mut Body, accesses: PartAccesses) -> Self {
-        let (cfg, slots, at_end, at_start, meetings) = (body.cfg(), <_>::default(), <_>::default(), <_>::default(), <_>::default());
-        Self { body, cfg, accesses, slots, at_end, at_start, meetings, unfilled: Vec::new(), phis: Vec::new() }
+        let (cfg, slots, at_end, at_start, meetings) =
+            (body.cfg(), <_>::default(), <_>::default(), <_>::default(), <_>::default());
+        Self {
+            body,
+            cfg,
+            accesses,
+            slots,
+            at_end,
+            at_start,
+            meetings,
+            unfilled: Vec::new(),
+            phis: Vec::new(),
+        }
     }
 
     fn run(mut self, is_marked: &dyn Fn(&Variable) -> bool) {
@@ -102,9 +113,14 @@ impl<'b> Promotion<'b> {
     /// Computes iterated dominance frontiers.
     fn find_meetings(&mut self, writers: FxHashMap<Place, Vec<BlockId>>) {
         let mut frontiers: FxHashMap<BlockId, Vec<BlockId>> = FxHashMap::default();
-        for &block in self.cfg.order.iter().filter(|&&block| self.cfg.predecessors[block].len() > 1) {
+        for &block in self.cfg.order.iter().filter(|&&block| self.cfg.predecessors[block].len() > 1)
+        {
             for &source in &self.cfg.predecessors[block] {
-                for above in self.cfg.dominators(source).take_while(|&above| Some(above) != self.cfg.dominator[block]) {
+                for above in self
+                    .cfg
+                    .dominators(source)
+                    .take_while(|&above| Some(above) != self.cfg.dominator[block])
+                {
                     let frontier = frontiers.entry(above).or_default();
                     if frontier.last() == Some(&block) {
                         break;
@@ -116,7 +132,13 @@ impl<'b> Promotion<'b> {
         for (place, mut pending) in writers {
             let mut meetings = rustc_hash::FxHashSet::default();
             while let Some(block) = pending.pop() {
-                pending.extend(frontiers.get(&block).into_iter().flatten().filter(|&&next| meetings.insert(next)));
+                pending.extend(
+                    frontiers
+                        .get(&block)
+                        .into_iter()
+                        .flatten()
+                        .filter(|&&next| meetings.insert(next)),
+                );
             }
             let mut meetings: Vec<_> = meetings.into_iter().collect();
             meetings.sort();
@@ -148,7 +170,10 @@ impl<'b> Promotion<'b> {
             Op::Local(storage) => storage.parts[index].ty,
             _ => Type::Other,
         };
-        let op = Op::Phi { from: self.cfg.predecessors[block].clone(), slot: self.slots.get(&place).copied() };
+        let op = Op::Phi {
+            from: self.cfg.predecessors[block].clone(),
+            slot: self.slots.get(&place).copied(),
+        };
         let phi = self.body.add_beside(self.body.blocks[block].values[0], op, &[], ty);
         self.at_start.insert((place, block), phi);
         self.unfilled.push((place, block, phi));

@@ -11,7 +11,8 @@ pub type PartAccesses = FxHashMap<ValueId, (ValueId, usize)>;
 
 pub fn split_locals(body: &mut Body) -> PartAccesses {
     let addresses = promotable_addresses(body);
-    let mut splitter = Splitter { body, addresses, accesses: PartAccesses::default(), placed: Vec::new() };
+    let mut splitter =
+        Splitter { body, addresses, accesses: PartAccesses::default(), placed: Vec::new() };
     let mut replacements = FxHashMap::default();
     for block in splitter.body.blocks.indices() {
         for value in std::mem::take(&mut splitter.body.blocks[block].values) {
@@ -35,13 +36,17 @@ fn parts_of(body: &Body, local: ValueId) -> &[Part] {
 fn covered(parts: &[Part], offset: i64, bytes: u64) -> Option<Range<usize>> {
     let offset = u64::try_from(offset).ok()?;
     let first = parts.iter().position(|part| part.offset == offset)?;
-    let last = parts.iter().position(|part| Some(part.offset + part.bytes) == offset.checked_add(bytes))?;
+    let last = parts
+        .iter()
+        .position(|part| Some(part.offset + part.bytes) == offset.checked_add(bytes))?;
     Some(first..last + 1)
 }
 
 fn moved_bytes(body: &Body, access: ValueId) -> Option<u64> {
     match body[access].op {
-        Op::Load(transfer) | Op::Store(transfer) => (!transfer.is_ordered).then_some(transfer.bytes),
+        Op::Load(transfer) | Op::Store(transfer) => {
+            (!transfer.is_ordered).then_some(transfer.bytes)
+        }
         Op::Copy | Op::Fill => body.integer(body[access].operands[2])?.try_into().ok(),
         _ => None,
     }
@@ -60,7 +65,8 @@ fn promotable_addresses(body: &Body) -> FxHashMap<ValueId, (ValueId, i64)> {
                 match &body[user].op {
                     Op::Field { offset: field } => found.push((user, offset + field)),
                     Op::Element(step) => {
-                        let distance = body.integer(operands[1])?.checked_mul(step.stride() as i64)?;
+                        let distance =
+                            body.integer(operands[1])?.checked_mul(step.stride() as i64)?;
                         found.push((user, offset.checked_add(distance)?));
                     }
                     Op::Store(_) if operands[1] == address => return None,
@@ -70,7 +76,8 @@ fn promotable_addresses(body: &Body) -> FxHashMap<ValueId, (ValueId, i64)> {
         }
         Some(found.into_iter().map(move |(address, offset)| (address, (local, offset))))
     };
-    let locals = body.placed().map(|(_, value)| value).filter(|&value| !parts_of(body, value).is_empty());
+    let locals =
+        body.placed().map(|(_, value)| value).filter(|&value| !parts_of(body, value).is_empty());
     locals.filter_map(addresses_in).flatten().collect()
 }
 
@@ -88,10 +95,14 @@ impl Splitter<'_> {
         let is_local = |index: usize| self.addresses.contains_key(&operands[index]);
         let bytes = moved_bytes(self.body, access).unwrap_or(0);
         match self.body[access].op {
-            Op::Load(_) if is_local(0) => return Some(self.load(access, operands[0], bytes, self.body[access].ty)),
+            Op::Load(_) if is_local(0) => {
+                return Some(self.load(access, operands[0], bytes, self.body[access].ty));
+            }
             Op::Store(_) if is_local(0) => self.store(access, operands[0], bytes, operands[1]),
             Op::Fill if is_local(0) => self.store(access, operands[0], bytes, operands[1]),
-            Op::Copy if is_local(0) || is_local(1) => self.copy(access, operands[0], operands[1], bytes),
+            Op::Copy if is_local(0) || is_local(1) => {
+                self.copy(access, operands[0], operands[1], bytes)
+            }
             _ => self.placed.push(access),
         }
         None
@@ -108,7 +119,11 @@ impl Splitter<'_> {
         let (local, offset) = *self.addresses.get(&address)?;
         let parts = parts_of(self.body, local);
         let relative = |part: Part| Part { offset: part.offset - offset as u64, ..part };
-        Some(covered(parts, offset, bytes)?.map(|index| (relative(parts[index]), (local, index))).collect())
+        Some(
+            covered(parts, offset, bytes)?
+                .map(|index| (relative(parts[index]), (local, index)))
+                .collect(),
+        )
     }
 
     /// Makes one value of a type out of others.
@@ -139,7 +154,9 @@ impl Splitter<'_> {
         };
         for (part, place) in parts {
             let value = match part.ty {
-                Type::Integer { .. } if self.body.integer(value) == Some(0) && self.body[value].ty != part.ty => {
+                Type::Integer { .. }
+                    if self.body.integer(value) == Some(0) && self.body[value].ty != part.ty =>
+                {
                     self.add(access, Op::Integer(0), &[], part.ty)
                 }
                 _ => self.convert(access, &[value], part.ty),
@@ -151,7 +168,10 @@ impl Splitter<'_> {
 
     fn copy(&mut self, access: ValueId, to: ValueId, from: ValueId, bytes: u64) {
         let layouts = [self.parts(to, bytes), self.parts(from, bytes)];
-        let mut layouts = layouts.iter().flatten().map(|parts| parts.iter().map(|(part, _)| *part).collect::<Vec<_>>());
+        let mut layouts = layouts
+            .iter()
+            .flatten()
+            .map(|parts| parts.iter().map(|(part, _)| *part).collect::<Vec<_>>());
         let mut parts = layouts.next().expect("one side is promotable");
         let bounds = |part: &Part| (part.offset, part.bytes);
         if layouts.any(|other| !other.iter().map(bounds).eq(parts.iter().map(bounds))) {
@@ -188,13 +208,20 @@ pub fn load_before_choosing(body: &mut Body) -> bool {
     let mut has_changed = false;
     for block in body.blocks.indices() {
         let is_harmless = |value: &&ValueId| !body[**value].op.has_effect();
-        let loads: Vec<_> = body.blocks[block].values.iter().take_while(is_harmless).copied().collect();
+        let loads: Vec<_> =
+            body.blocks[block].values.iter().take_while(is_harmless).copied().collect();
         for &load in &loads {
-            let (Op::Load(_), &[choice]) = (&body[load].op, &body[load].operands[..]) else { continue };
+            let (Op::Load(_), &[choice]) = (&body[load].op, &body[load].operands[..]) else {
+                continue;
+            };
             let incoming: Vec<_> = body.incoming(choice).collect();
             let is_local = |&(_, address): &(_, ValueId)| matches!(body[address].op, Op::Local(_));
-            let is_straight = |&(source, _): &(BlockId, ValueId)| body.blocks[source].successors == [block];
-            if !loads.contains(&choice) || !incoming.iter().any(is_local) || !incoming.iter().all(is_straight) {
+            let is_straight =
+                |&(source, _): &(BlockId, ValueId)| body.blocks[source].successors == [block];
+            if !loads.contains(&choice)
+                || !incoming.iter().any(is_local)
+                || !incoming.iter().all(is_straight)
+            {
                 continue;
             }
             let early_loads = incoming.iter().map(|&(source, address)| {

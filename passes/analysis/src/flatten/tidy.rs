@@ -19,7 +19,8 @@ pub fn replace_uses(body: &mut Body, replacements: &FxHashMap<ValueId, ValueId>)
 
 /// Tells the phis after `new` that it has taken over the edges of `old`.
 pub fn redirect_phis(body: &mut Body, old: BlockId, new: BlockId) {
-    let phis: Vec<_> = body.blocks[new].successors.iter().flat_map(|&next| body.phis(next)).collect();
+    let phis: Vec<_> =
+        body.blocks[new].successors.iter().flat_map(|&next| body.phis(next)).collect();
     for phi in phis {
         if let Op::Phi { from, .. } = &mut body.instructions[phi].op {
             from.iter_mut().filter(|source| **source == old).for_each(|source| *source = new);
@@ -33,7 +34,8 @@ pub fn tidy(body: &mut Body) {
     let mut replacements = FxHashMap::default();
     for &block in &cfg.order {
         for phi in body.phis(block).collect::<Vec<_>>() {
-            let incoming = body.incoming(phi).filter(|(source, _)| cfg.predecessors[block].contains(source));
+            let incoming =
+                body.incoming(phi).filter(|(source, _)| cfg.predecessors[block].contains(source));
             let (sources, operands): (Vec<_>, _) = incoming.unzip();
             let instruction = &mut body.instructions[phi];
             instruction.operands = operands;
@@ -48,11 +50,14 @@ pub fn tidy(body: &mut Body) {
         }
         let Body { blocks, instructions, .. } = body;
         blocks[block].values.retain(|value| !replacements.contains_key(value));
-        blocks[block].values.sort_by_key(|&value| !matches!(instructions[value].op, Op::Phi { .. }));
+        blocks[block]
+            .values
+            .sort_by_key(|&value| !matches!(instructions[value].op, Op::Phi { .. }));
     }
     replace_uses(body, &replacements);
 
-    let mut is_kept: IndexVec<BlockId, bool> = body.blocks.indices().map(|block| cfg.is_reachable(block)).collect();
+    let mut is_kept: IndexVec<BlockId, bool> =
+        body.blocks.indices().map(|block| cfg.is_reachable(block)).collect();
     for &block in &cfg.order {
         while let [next] = body.blocks[block].successors[..]
             && cfg.predecessors[next].len() == 1
@@ -72,7 +77,9 @@ pub fn tidy(body: &mut Body) {
 
 fn keep_blocks(body: &mut Body, is_kept: &IndexVec<BlockId, bool>) {
     let mut numbers = index_vec![BlockId::new(0); is_kept.len()];
-    for (id, block) in std::mem::take(&mut body.blocks).into_iter_enumerated().filter(|(id, _)| is_kept[*id]) {
+    for (id, block) in
+        std::mem::take(&mut body.blocks).into_iter_enumerated().filter(|(id, _)| is_kept[*id])
+    {
         numbers[id] = body.blocks.push(block);
     }
     for block in &mut body.blocks {
@@ -87,7 +94,9 @@ fn keep_blocks(body: &mut Body, is_kept: &IndexVec<BlockId, bool>) {
 
 /// A load stays even if nothing uses it, and so does a read of a variable: both can race.
 fn remove_unused(body: &mut Body) {
-    let matters = |value: &ValueId| body[*value].op.has_effect() || matches!(body[*value].op, Op::Load(_) | Op::Get(_));
+    let matters = |value: &ValueId| {
+        body[*value].op.has_effect() || matches!(body[*value].op, Op::Load(_) | Op::Get(_))
+    };
     let mut pending: Vec<_> = body.placed().map(|(_, value)| value).filter(matters).collect();
     let mut is_used: IndexVec<ValueId, bool> = index_vec![false; body.instructions.len()];
     while let Some(value) = pending.pop() {
@@ -100,12 +109,15 @@ fn remove_unused(body: &mut Body) {
 
 /// Numbers the instructions afresh, without those that no block holds.
 pub fn compact(body: &mut Body) {
-    let mut numbers: IndexVec<ValueId, ValueId> = index_vec![ValueId::new(0); body.instructions.len()];
+    let mut numbers: IndexVec<ValueId, ValueId> =
+        index_vec![ValueId::new(0); body.instructions.len()];
     let mut kept = IndexVec::with_capacity(body.placed().count());
     for value in body.blocks.iter_mut().flat_map(|block| &mut block.values) {
         numbers[*value] = kept.push(body.instructions[*value].clone());
         *value = numbers[*value];
     }
-    kept.iter_mut().flat_map(|instruction| &mut instruction.operands).for_each(|operand| *operand = numbers[*operand]);
+    kept.iter_mut()
+        .flat_map(|instruction| &mut instruction.operands)
+        .for_each(|operand| *operand = numbers[*operand]);
     body.instructions = kept;
 }

@@ -39,7 +39,10 @@ impl<'p> Constraints<'p> {
     pub fn new(program: &'p Program) -> Self {
         let mut solver = Solver::new();
         let symbols = program.symbols.iter().map(|symbol| {
-            let object = solver.add_object(symbol.data().is_some_and(|data| data.is_read_only), symbol.data().is_none());
+            let object = solver.add_object(
+                symbol.data().is_some_and(|data| data.is_read_only),
+                symbol.data().is_none(),
+            );
             let node = solver.pointer_to(object, 0, 0);
             if symbol.is_exposed || (symbol.is_foreign && symbol.data().is_some()) {
                 solver.flow(node, ESCAPE);
@@ -56,8 +59,17 @@ impl<'p> Constraints<'p> {
             result: solver.add_node(),
         });
         let signatures = signatures.collect();
-        let nodes = program.functions.iter().map(|f| index_vec![None; f.body.instructions.len()]).collect();
-        let mut constraints = Self { program, solver, nodes, symbols, signatures, indirect_calls: Vec::new(), followed: FxHashSet::default() };
+        let nodes =
+            program.functions.iter().map(|f| index_vec![None; f.body.instructions.len()]).collect();
+        let mut constraints = Self {
+            program,
+            solver,
+            nodes,
+            symbols,
+            signatures,
+            indirect_calls: Vec::new(),
+            followed: FxHashSet::default(),
+        };
         for (id, symbol) in program.symbols.iter_enumerated() {
             for pointer in symbol.data().iter().flat_map(|data| &data.initial_pointers) {
                 let solver = &mut constraints.solver;
@@ -77,14 +89,19 @@ impl<'p> Constraints<'p> {
             match event {
                 Event::Called(index, object) if self.followed.insert((index, object)) => {
                     let (function, call) = self.indirect_calls[index];
-                    let symbol = object_symbol(self.program, object).map(|id| &self.program.symbols[id]);
+                    let symbol =
+                        object_symbol(self.program, object).map(|id| &self.program.symbols[id]);
                     match symbol.map(|symbol| (&symbol.kind, symbol.is_foreign)) {
                         Some((SymbolKind::Function(callees), is_foreign)) => {
                             let body = &self.program.functions[function].body;
-                            for &callee in callees.iter().filter(|&&callee| super::can_call(self.program, body, call, callee)) {
+                            for &callee in callees.iter().filter(|&&callee| {
+                                super::can_call(self.program, body, call, callee)
+                            }) {
                                 self.call_function(function, call, callee);
                             }
-                            if is_foreign && symbol.is_some_and(|symbol| symbol.name != "__cxa_pure_virtual") {
+                            if is_foreign
+                                && symbol.is_some_and(|symbol| symbol.name != "__cxa_pure_virtual")
+                            {
                                 self.call_unknown(function, call);
                             }
                         }
@@ -94,10 +111,13 @@ impl<'p> Constraints<'p> {
                 }
                 Event::Called(..) => {}
                 Event::Escaped(object) => {
-                    let symbol = object_symbol(self.program, object).map(|id| &self.program.symbols[id]);
+                    let symbol =
+                        object_symbol(self.program, object).map(|id| &self.program.symbols[id]);
                     for &function in symbol.iter().flat_map(|symbol| symbol.definitions()) {
                         let Signature { parameters, result } = &self.signatures[function];
-                        parameters.iter().for_each(|&parameter| self.solver.flow(FOREIGN, parameter));
+                        parameters
+                            .iter()
+                            .for_each(|&parameter| self.solver.flow(FOREIGN, parameter));
                         self.solver.flow(*result, ESCAPE);
                     }
                 }
@@ -116,14 +136,21 @@ impl<'p> Constraints<'p> {
             // An integer made from a pointer can become a pointer again anywhere.
             let is_difference = |&user: &ValueId| {
                 matches!(body[user].op, Op::Binary { operator: Operator::Subtract, .. })
-                    && body[user].operands.iter().all(|&side| body[side].op == Op::Cast(Cast::PointerToInteger))
+                    && body[user]
+                        .operands
+                        .iter()
+                        .all(|&side| body[side].op == Op::Cast(Cast::PointerToInteger))
             };
-            if body[value].op == Op::Cast(Cast::PointerToInteger) && !users[value].iter().all(is_difference) {
+            if body[value].op == Op::Cast(Cast::PointerToInteger)
+                && !users[value].iter().all(is_difference)
+            {
                 self.flow(self.nodes[function][body[value].operands[0]], Some(ESCAPE));
             }
         }
         for phi in values().filter(|&value| matches!(body[value].op, Op::Phi { .. })) {
-            body[phi].operands.iter().for_each(|&operand| self.flow(self.nodes[function][operand], self.nodes[function][phi]));
+            body[phi].operands.iter().for_each(|&operand| {
+                self.flow(self.nodes[function][operand], self.nodes[function][phi])
+            });
         }
     }
 
@@ -155,11 +182,14 @@ impl<'p> Constraints<'p> {
 
     fn copy(&mut self, to: NodeId, from: NodeId, bytes: Option<i64>) {
         let shifts: Vec<_> = match bytes {
-            Some(bytes @ ..=MOST_BYTES_BY_FIELD) => (0..bytes).step_by(8).map(|offset| (offset, 0)).collect(),
+            Some(bytes @ ..=MOST_BYTES_BY_FIELD) => {
+                (0..bytes).step_by(8).map(|offset| (offset, 0)).collect()
+            }
             _ => vec![(0, 1)],
         };
         for (offset, stride) in shifts {
-            let (source, target) = (self.shift(from, offset, stride, None), self.shift(to, offset, stride, None));
+            let (source, target) =
+                (self.shift(from, offset, stride, None), self.shift(to, offset, stride, None));
             let moved = self.load(source);
             self.solver.add_rule(target, Rule::StoreFrom(moved));
         }
@@ -175,7 +205,9 @@ impl<'p> Constraints<'p> {
         let nodes: Vec<_> = operands.iter().map(|&operand| self.nodes[function][operand]).collect();
         let may_hold_pointer = |transfer: Transfer| transfer.class.may_alias(AliasClass::Pointer);
         match &body[value].op {
-            Op::Parameter { index, .. } if is_carrier(ty) => Some(self.signatures[function].parameters[*index as usize]),
+            Op::Parameter { index, .. } if is_carrier(ty) => {
+                Some(self.signatures[function].parameters[*index as usize])
+            }
             Op::Symbol(symbol) => Some(self.symbols[*symbol]),
             Op::Local(_) => Some(self.allocate()),
             Op::Load(transfer) if ty != Type::Real && may_hold_pointer(*transfer) => {
@@ -198,7 +230,9 @@ impl<'p> Constraints<'p> {
                 Some(match body.integer(operands[1]).and_then(|index| index.checked_mul(stride)) {
                     Some(0) => nodes[0]?,
                     // This is how C++ moves between a class and its bases.
-                    Some(offset) if stride == 1 && offset % 8 == 0 => self.shift(nodes[0]?, offset, 0, None),
+                    Some(offset) if stride == 1 && offset % 8 == 0 => {
+                        self.shift(nodes[0]?, offset, 0, None)
+                    }
                     exact => self.shift(nodes[0]?, 0, stride, exact),
                 })
             }
@@ -235,11 +269,18 @@ impl<'p> Constraints<'p> {
         Some(merged)
     }
 
-    fn call(&mut self, function: FunctionId, body: &Body, call: ValueId, nodes: &[Option<NodeId>]) -> Option<NodeId> {
+    fn call(
+        &mut self,
+        function: FunctionId,
+        body: &Body,
+        call: ValueId,
+        nodes: &[Option<NodeId>],
+    ) -> Option<NodeId> {
         let result = is_carrier(body[call].ty).then(|| self.solver.add_node());
         self.nodes[function][call] = result;
         let Some(symbol) = body.direct_callee(call).map(|id| &self.program.symbols[id]) else {
-            self.solver.add_rule(nodes[0].unwrap_or(FOREIGN), Rule::Call(self.indirect_calls.len()));
+            self.solver
+                .add_rule(nodes[0].unwrap_or(FOREIGN), Rule::Call(self.indirect_calls.len()));
             self.indirect_calls.push((function, call));
             return result;
         };
@@ -253,7 +294,12 @@ impl<'p> Constraints<'p> {
         result
     }
 
-    fn call_library(&mut self, model: Model, arguments: &[Option<NodeId>], ty: Type) -> Option<NodeId> {
+    fn call_library(
+        &mut self,
+        model: Model,
+        arguments: &[Option<NodeId>],
+        ty: Type,
+    ) -> Option<NodeId> {
         let first = arguments.first().copied().flatten();
         let pointer = |this: &mut Self, returns| match returns {
             Returns::Foreign => Some(FOREIGN),
@@ -286,7 +332,9 @@ impl<'p> Constraints<'p> {
 
     fn call_unknown(&mut self, function: FunctionId, call: ValueId) {
         let arguments = &self.program.functions[function].body[call].operands[1..];
-        arguments.iter().for_each(|&argument| self.flow(self.nodes[function][argument], Some(ESCAPE)));
+        arguments
+            .iter()
+            .for_each(|&argument| self.flow(self.nodes[function][argument], Some(ESCAPE)));
         self.flow(Some(FOREIGN), self.nodes[function][call]);
     }
 }

@@ -40,15 +40,21 @@ pub struct Targets {
 
 impl PointsTo {
     pub fn new(program: &Program) -> Self {
-        let size: usize = program.functions.iter().map(|function| function.body.instructions.len()).sum();
+        let size: usize =
+            program.functions.iter().map(|function| function.body.instructions.len()).sum();
         let mut constraints = Constraints::new(program);
         let is_solved = constraints.solve(LEAST_WORK.max(WORK_PER_INSTRUCTION * size as u64));
         let Constraints { solver, nodes, .. } = constraints;
         let all = || solver.objects.iter_enumerated();
-        let escaped = all().filter(|(_, object)| object.has_escaped || !is_solved).map(|(id, _)| id.raw()).collect();
-        let read_only = all().filter(|(_, object)| object.is_read_only).map(|(id, _)| id.raw()).collect();
+        let escaped = all()
+            .filter(|(_, object)| object.has_escaped || !is_solved)
+            .map(|(id, _)| id.raw())
+            .collect();
+        let read_only =
+            all().filter(|(_, object)| object.is_read_only).map(|(id, _)| id.raw()).collect();
         let escaped = Objects(Arc::new(escaped));
-        let mut points_to = Self { solver, nodes, is_solved, escaped, read_only, global: RoaringBitmap::new() };
+        let mut points_to =
+            Self { solver, nodes, is_solved, escaped, read_only, global: RoaringBitmap::new() };
         let mut roots = (*points_to.escaped.0).clone();
         roots.insert_range(0..=program.symbols.len() as u32);
         points_to.global = points_to.close(roots);
@@ -75,7 +81,11 @@ impl PointsTo {
 
     /// The objects that a store can change.
     pub fn writable(&self, objects: Objects) -> Objects {
-        if objects.0.is_disjoint(&self.read_only) { objects } else { Objects(Arc::new(&*objects.0 - &self.read_only)) }
+        if objects.0.is_disjoint(&self.read_only) {
+            objects
+        } else {
+            Objects(Arc::new(&*objects.0 - &self.read_only))
+        }
     }
 
     pub fn everything(&self) -> Objects {
@@ -94,8 +104,10 @@ impl PointsTo {
 
     pub fn targets(&self, program: &Program, function: FunctionId, callee: ValueId) -> Targets {
         let node = self.nodes[function].get(callee).copied().flatten().filter(|_| self.is_solved);
-        let objects: RoaringBitmap = node.iter().flat_map(|&node| self.solver.objects_of(node)).map(ObjectId::raw).collect();
-        let symbols = objects.iter().filter_map(|object| object_symbol(program, ObjectId::from_raw(object)));
+        let objects: RoaringBitmap =
+            node.iter().flat_map(|&node| self.solver.objects_of(node)).map(ObjectId::raw).collect();
+        let symbols =
+            objects.iter().filter_map(|object| object_symbol(program, ObjectId::from_raw(object)));
         Targets {
             symbols: symbols.filter(|&symbol| program.symbols[symbol].data().is_none()).collect(),
             may_be_unknown: node.is_none() || objects.contains(WORLD.raw()),
@@ -107,7 +119,12 @@ impl PointsTo {
         let mut reached = roots | &self.global;
         while let Some(object) = pending.pop() {
             for &(_, stored) in &self.solver.objects[ObjectId::from_raw(object)].stored {
-                pending.extend(self.solver.objects_of(stored).map(ObjectId::raw).filter(|&next| reached.insert(next)));
+                pending.extend(
+                    self.solver
+                        .objects_of(stored)
+                        .map(ObjectId::raw)
+                        .filter(|&next| reached.insert(next)),
+                );
             }
         }
         reached
@@ -121,10 +138,6 @@ pub fn can_call(program: &Program, body: &Body, call: ValueId, callee: FunctionI
 }
 
 impl Objects {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     pub fn meets(&self, other: &Self) -> bool {
         !self.0.is_disjoint(&other.0)
     }

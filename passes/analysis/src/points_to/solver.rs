@@ -31,7 +31,12 @@ pub struct Location {
 #[derive(Clone, Copy)]
 pub enum Rule {
     /// That node points to the location so shifted. In a constant table, `exact` is the shift.
-    Shift { to: NodeId, offset: i64, stride: i64, exact: Option<i64> },
+    Shift {
+        to: NodeId,
+        offset: i64,
+        stride: i64,
+        exact: Option<i64>,
+    },
     LoadInto(NodeId),
     StoreFrom(NodeId),
     /// The indirect call of this number may go there.
@@ -170,8 +175,11 @@ impl Solver {
         }
         let object = &mut self.objects[location.object];
         let is_full = object.location_count >= MOST_LOCATIONS_OF_OBJECT && !object.is_read_only;
-        let is_far = location.offset.unsigned_abs() > 1 << 24 || (object.is_read_only && object.location_count > 4096);
-        if location.stride != 1 && (is_full || is_far || object.is_function || location.object == WORLD) {
+        let is_far = location.offset.unsigned_abs() > 1 << 24
+            || (object.is_read_only && object.location_count > 4096);
+        if location.stride != 1
+            && (is_full || is_far || object.is_function || location.object == WORLD)
+        {
             return self.intern(Location { stride: 1, ..location });
         }
         object.location_count += 1;
@@ -188,11 +196,18 @@ impl Solver {
                 let exact = exact.filter(|_| object.is_read_only);
                 let (offset, stride) = exact.map_or((offset, stride), |offset| (offset, 0));
                 let offset = location.offset.saturating_add(offset);
-                self.point(to, Location { offset, stride: gcd(location.stride, stride), ..location });
+                self.point(
+                    to,
+                    Location { offset, stride: gcd(location.stride, stride), ..location },
+                );
             }
             Rule::LoadInto(_) | Rule::StoreFrom(_) if object.is_function => {}
-            Rule::LoadInto(to) if object.has_escaped && !object.is_read_only => self.flow(FOREIGN, to),
-            Rule::StoreFrom(from) if object.has_escaped && !object.is_read_only => self.flow(from, ESCAPE),
+            Rule::LoadInto(to) if object.has_escaped && !object.is_read_only => {
+                self.flow(FOREIGN, to)
+            }
+            Rule::StoreFrom(from) if object.has_escaped && !object.is_read_only => {
+                self.flow(from, ESCAPE)
+            }
             Rule::LoadInto(to) => {
                 let found = self.content(id, false);
                 self.flow(found, to);
@@ -213,9 +228,14 @@ impl Solver {
         self.contents.insert((id, is_store), node);
         let object = &mut self.objects[location.object];
         let has_escaped = object.has_escaped;
-        let (own, others) = if is_store { (&mut object.stored, &object.loaded) } else { (&mut object.loaded, &object.stored) };
+        let (own, others) = if is_store {
+            (&mut object.stored, &object.loaded)
+        } else {
+            (&mut object.loaded, &object.stored)
+        };
         own.push((location, node));
-        let overlapping: Vec<_> = others.iter().filter(|other| overlap(location, other.0)).map(|other| other.1).collect();
+        let overlapping: Vec<_> =
+            others.iter().filter(|other| overlap(location, other.0)).map(|other| other.1).collect();
         for other in overlapping {
             if is_store { self.flow(node, other) } else { self.flow(other, node) }
         }

@@ -15,7 +15,8 @@ pub fn at_most(small: impl Into<Poly>, large: impl Into<Poly>) -> Fact {
 pub fn axioms(atom: &Atom) -> (Vec<Fact>, Cases) {
     let this = || Poly::from(atom);
     let Some(Application { function, left, right }) = atom.application() else {
-        let range = atom_range(atom).map(|(least, greatest)| vec![at_most(least, this()), at_most(this(), greatest)]);
+        let range = atom_range(atom)
+            .map(|(least, greatest)| vec![at_most(least, this()), at_most(this(), greatest)]);
         let counts = matches!(atom, Atom::Counter(_)).then(|| vec![at_most(0, this())]);
         return (range.or(counts).unwrap_or_default(), Vec::new());
     };
@@ -27,14 +28,23 @@ pub fn axioms(atom: &Atom) -> (Vec<Fact>, Cases) {
     match function {
         Function::Wrap { .. } => {
             let (least, greatest) = atom_range(atom).expect("a wrapped value has a range");
-            let cases = vec![vec![is(left())], vec![at_most(left(), least - 1)], vec![at_most(greatest + 1, left())]];
+            let cases = vec![
+                vec![is(left())],
+                vec![at_most(left(), least - 1)],
+                vec![at_most(greatest + 1, left())],
+            ];
             (vec![at_most(least, this()), at_most(this(), greatest)], cases)
         }
         Function::Floor => (rounds_down(), Vec::new()),
         Function::Divide => {
             let near = vec![at_most(remainder(), right() - 1), at_most(-&right() + 1, remainder())];
-            let positive = [rounds_down(), vec![at_most(0, this()), at_most(this(), left())]].concat();
-            let negative = [near.clone(), vec![at_most(left(), -1), at_most(remainder(), 0), at_most(this(), 0)]].concat();
+            let positive =
+                [rounds_down(), vec![at_most(0, this()), at_most(this(), left())]].concat();
+            let negative = [
+                near.clone(),
+                vec![at_most(left(), -1), at_most(remainder(), 0), at_most(this(), 0)],
+            ]
+            .concat();
             let always = if right().as_constant() > Some(0) { near } else { Vec::new() };
             (always, vec![positive, negative, vec![at_most(right(), -1)]])
         }

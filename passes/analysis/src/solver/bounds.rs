@@ -18,7 +18,10 @@ impl System<'_> {
     pub fn least(&self, value: &Poly) -> Option<Poly> {
         let mut found = self.lower_bounds(value, MOST_CANCELLATIONS).into_iter();
         let first = found.next()?;
-        Some(found.fold(first, |best, other| if (&other - &best).as_constant() > Some(0) { other } else { best }))
+        Some(found.fold(
+            first,
+            |best, other| if (&other - &best).as_constant() > Some(0) { other } else { best },
+        ))
     }
 
     pub fn greatest(&self, value: &Poly) -> Option<Poly> {
@@ -35,21 +38,47 @@ impl System<'_> {
         if value.varies() && bounds.iter().any(|bound| self.is_not_negative(bound)) {
             return Some(Vec::new());
         }
-        let is_possible = |bound: &Poly| bound.built().as_constant().is_none_or(|c| c >= 0) && !self.is_not_negative(&(-bound - 1));
+        let is_possible = |bound: &Poly| {
+            bound.built().as_constant().is_none_or(|c| c >= 0)
+                && !self.is_not_negative(&(-bound - 1))
+        };
         bounds.into_iter().find(is_possible).map(|bound| vec![Fact::not_negative(bound)])
+    }
+
+    /// Facts that settle the sign of each symbolic stride in a value, the way that it is written.
+    pub fn stride_signs(&self, value: &Poly) -> Vec<Fact> {
+        let mut found: Vec<Fact> = Vec::new();
+        for stride in value.atoms().filter(|atom| atom.varies()).map(|atom| value.coefficient(atom))
+        {
+            let Some((_, leading)) =
+                stride.terms().last().filter(|_| stride.degree() > 0 && !stride.varies())
+            else {
+                continue;
+            };
+            let size = stride.divide(&(stride.content() * leading.signum()).into()).0;
+            if !self.with(found.clone()).is_not_negative(&size) && !self.is_not_negative(&-&size) {
+                found.push(Fact::not_negative(size));
+            }
+        }
+        found
     }
 
     fn lower_bounds(&self, value: &Poly, steps: u32) -> Vec<Poly> {
         if value.is_lost() || steps == 0 || self.budget.is_spent() {
             return Vec::new();
         }
-        let Some(atom) = value.atoms().filter(|atom| atom.varies()).max_by_key(|atom| rank(atom)) else {
+        let Some(atom) = value.atoms().filter(|atom| atom.varies()).max_by_key(|atom| rank(atom))
+        else {
             return vec![value.clone()];
         };
         let mut found = Vec::new();
-        let own = axioms(atom).0.into_iter().map(|fact| fact.value).filter(|bound| !is_type_limit(bound));
-        let is_earlier = |bound: &Poly| bound.atoms().all(|other| other == atom || rank(other) < rank(atom));
-        for bound in self.bounds_of(atom).chain(self.remainder_bounds(atom)).chain(own).filter(is_earlier) {
+        let own =
+            axioms(atom).0.into_iter().map(|fact| fact.value).filter(|bound| !is_type_limit(bound));
+        let is_earlier =
+            |bound: &Poly| bound.atoms().all(|other| other == atom || rank(other) < rank(atom));
+        for bound in
+            self.bounds_of(atom).chain(self.remainder_bounds(atom)).chain(own).filter(is_earlier)
+        {
             if found.len() < MOST_ALTERNATIVES
                 && let Some(less) = self.cancel(value, atom, &bound, MOST_STEPS)
             {
@@ -59,9 +88,14 @@ impl System<'_> {
         if let Some(applied) = atom.application().filter(|_| found.is_empty())
             && matches!(applied.function, Function::Min | Function::Max | Function::Either(_))
         {
-            let with = |side: &Poly| value.map(|other| if other == atom { side.clone() } else { other.into() });
-            let [left, right] = [&applied.left, &applied.right].map(|side| self.lower_bounds(&with(side), steps - 1));
-            found.extend(left.into_iter().zip(right).map(|(left, right)| Function::Min.of(left, right)));
+            let with = |side: &Poly| {
+                value.map(|other| if other == atom { side.clone() } else { other.into() })
+            };
+            let [left, right] = [&applied.left, &applied.right]
+                .map(|side| self.lower_bounds(&with(side), steps - 1));
+            found.extend(
+                left.into_iter().zip(right).map(|(left, right)| Function::Min.of(left, right)),
+            );
         }
         found.dedup();
         found.truncate(MOST_ALTERNATIVES);
@@ -70,7 +104,8 @@ impl System<'_> {
 
     /// The known non-negative values that hold an atom.
     pub(super) fn bounds_of(&self, atom: &Atom) -> impl Iterator<Item = Poly> {
-        let facts = self.facts.iter().filter(move |fact| fact.value.atoms().any(|other| other == atom));
+        let facts =
+            self.facts.iter().filter(move |fact| fact.value.atoms().any(|other| other == atom));
         facts.flat_map(|fact| match fact.sign {
             Sign::NotNegative => vec![fact.value.clone()],
             Sign::Zero => vec![fact.value.clone(), -&fact.value],
@@ -81,21 +116,35 @@ impl System<'_> {
     /// What a division of non-negative numbers leaves lies below the divisor.
     fn remainder_bounds(&self, atom: &Atom) -> Vec<Poly> {
         let division = atom.application().filter(|applied| applied.function == Function::Divide);
-        let Some(division) = division.filter(|d| self.is_not_negative(&d.left) && self.is_not_negative(&d.right)) else {
+        let Some(division) =
+            division.filter(|d| self.is_not_negative(&d.left) && self.is_not_negative(&d.right))
+        else {
             return Vec::new();
         };
         let remainder = &division.left - &division.right * Poly::from(atom);
-        vec![remainder.clone(), at_most(remainder + 1, division.right.clone()).value, atom.into(), &division.left - Poly::from(atom)]
+        vec![
+            remainder.clone(),
+            at_most(remainder + 1, division.right.clone()).value,
+            atom.into(),
+            &division.left - Poly::from(atom),
+        ]
     }
 
     /// A lower bound of `value` from which `atom` is gone, given that `known` is not negative.
-    pub(super) fn cancel(&self, value: &Poly, atom: &Atom, known: &Poly, steps: u32) -> Option<Poly> {
+    pub(super) fn cancel(
+        &self,
+        value: &Poly,
+        atom: &Atom,
+        known: &Poly,
+        steps: u32,
+    ) -> Option<Poly> {
         let (wanted, offered) = (value.coefficient(atom), known.coefficient(atom));
         let (factor, known) = match wanted.divide_exactly(&offered) {
             Some(factor) => (factor, known.clone()),
             None => {
                 let weight = offered.as_constant().filter(|&weight| weight != 0)?;
-                let rest = Function::Floor.of(known - Poly::from(atom) * weight, weight.abs().into());
+                let rest =
+                    Function::Floor.of(known - Poly::from(atom) * weight, weight.abs().into());
                 (wanted * weight.signum(), Poly::from(atom) * weight.signum() + rest)
             }
         };

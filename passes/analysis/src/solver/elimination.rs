@@ -16,10 +16,14 @@ type Rows = FxHashMap<Vec<i128>, i128>;
 
 /// What `facts` imply about the monomials that are kept: polynomials that are not negative.
 /// `None` if the facts contradict each other.
-pub fn project<'f>(facts: impl Iterator<Item = &'f Fact> + Clone, keep: &dyn Fn(&Monomial) -> bool) -> Option<Vec<Poly>> {
+pub fn project<'f>(
+    facts: impl Iterator<Item = &'f Fact> + Clone,
+    keep: &dyn Fn(&Monomial) -> bool,
+) -> Option<Vec<Poly>> {
     let facts = facts.filter(|fact| fact.sign != Sign::NotZero && !fact.value.is_lost());
     let terms = facts.clone().flat_map(|fact| fact.value.terms());
-    let mut variables: Vec<&Monomial> = terms.map(|term| &term.0).filter(|atoms| !atoms.is_empty()).collect();
+    let mut variables: Vec<&Monomial> =
+        terms.map(|term| &term.0).filter(|atoms| !atoms.is_empty()).collect();
     variables.sort();
     variables.dedup();
 
@@ -30,12 +34,17 @@ pub fn project<'f>(facts: impl Iterator<Item = &'f Fact> + Clone, keep: &dyn Fn(
             variables.binary_search(&atoms).iter().for_each(|&index| weights[index] = *factor);
         }
         if fact.sign == Sign::Zero {
-            add(&mut rows, weights.iter().map(|weight| -weight).collect(), -fact.value.constant_term())?;
+            add(
+                &mut rows,
+                weights.iter().map(|weight| -weight).collect(),
+                -fact.value.constant_term(),
+            )?;
         }
         add(&mut rows, weights, fact.value.constant_term())?;
     }
 
-    let mut pending: Vec<_> = (0..variables.len()).filter(|&index| !keep(variables[index])).collect();
+    let mut pending: Vec<_> =
+        (0..variables.len()).filter(|&index| !keep(variables[index])).collect();
     while let Some(next) = (0..pending.len()).min_by_key(|&index| cost(&rows, pending[index])) {
         rows = eliminate(rows, pending.swap_remove(next))?;
     }
@@ -50,7 +59,8 @@ pub fn project<'f>(facts: impl Iterator<Item = &'f Fact> + Clone, keep: &dyn Fn(
 /// Small weights go first, so that the common factors of large ones can still round the bounds.
 fn cost(rows: &Rows, variable: usize) -> (i128, usize) {
     let weights = || rows.keys().map(|weights| weights[variable]);
-    let pairs = weights().filter(|&weight| weight > 0).count() * weights().filter(|&weight| weight < 0).count();
+    let pairs = weights().filter(|&weight| weight > 0).count()
+        * weights().filter(|&weight| weight < 0).count();
     (if pairs == 0 { 0 } else { weights().map(i128::abs).max().unwrap_or(0) }, pairs)
 }
 
@@ -74,7 +84,8 @@ fn add(rows: &mut Rows, mut weights: Vec<i128>, constant: i128) -> Option<()> {
     }
     weights.iter_mut().for_each(|weight| *weight /= divisor);
     let constant = constant.div_euclid(divisor);
-    let is_tame = weights.iter().all(|weight| weight.abs() < LARGEST_COEFFICIENT) && constant.abs() < 1 << 70;
+    let is_tame =
+        weights.iter().all(|weight| weight.abs() < LARGEST_COEFFICIENT) && constant.abs() < 1 << 70;
     if is_tame && rows.len() < MOST_ROWS {
         let tightest = rows.entry(weights).or_insert(constant);
         *tightest = constant.min(*tightest);

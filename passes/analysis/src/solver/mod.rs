@@ -88,12 +88,14 @@ impl<'b> System<'b> {
                 let margins = [&left - least, -&left + greatest];
                 // An unsigned variable is better known by its unsigned value.
                 let is_variable = left.as_atom().is_some_and(|atom| atom.ty().is_some());
-                let mut open = margins.iter().filter(|margin| is_variable || !self.is_not_negative(margin));
+                let mut open =
+                    margins.iter().filter(|margin| is_variable || !self.is_not_negative(margin));
                 match provisos.as_deref_mut().filter(|_| left.varies()) {
                     None if open.next().is_none() => return left,
                     None => {}
                     Some(provisos) => {
-                        let needed: Option<Vec<_>> = open.map(|margin| self.conditions(margin)).collect();
+                        let needed: Option<Vec<_>> =
+                            open.map(|margin| self.conditions(margin)).collect();
                         if let Some(needed) = needed {
                             provisos.extend(needed.into_iter().flatten());
                             return left;
@@ -115,19 +117,26 @@ impl<'b> System<'b> {
         if self.refutes(&[Fact::not_negative(-value - 1)]) {
             return true;
         }
-        let Some((product, _)) = value.terms().last().filter(|term| term.0.len() > 1 && steps > 0) else {
+        let Some((product, _)) = value.terms().last().filter(|term| term.0.len() > 1 && steps > 0)
+        else {
             return false;
         };
         // Only the first step tries each factor, which keeps the search small.
-        let factors = product.iter().rev().take(if steps == MOST_STEPS { product.len() } else { 1 });
+        let factors =
+            product.iter().rev().take(if steps == MOST_STEPS { product.len() } else { 1 });
         factors.into_iter().any(|factor| {
             let known = self.around(&[Fact::not_zero(factor.into())]).0;
-            let constant_bounds = self.project(&known, &|atoms| matches!(&atoms[..], [only] if only == factor));
-            let constant_bounds = constant_bounds.unwrap_or_default().into_iter().filter(|bound| !is_type_limit(bound));
+            let constant_bounds =
+                self.project(&known, &|atoms| matches!(&atoms[..], [only] if only == factor));
+            let constant_bounds = constant_bounds
+                .unwrap_or_default()
+                .into_iter()
+                .filter(|bound| !is_type_limit(bound));
             let others = self.bounds_of(factor).filter(|bound| bound.atoms().count() > 1);
             let sign_steps = steps - 1;
             constant_bounds.chain(others).take(4).any(|bound| {
-                self.cancel(value, factor, &bound, sign_steps).is_some_and(|less| self.is_not_negative_within(&less, steps - 1))
+                self.cancel(value, factor, &bound, sign_steps)
+                    .is_some_and(|less| self.is_not_negative_within(&less, steps - 1))
             })
         })
     }
@@ -144,14 +153,23 @@ impl<'b> System<'b> {
             found.push(fact.clone());
         }
         let differences = found.iter().filter(|fact| fact.sign == Sign::NotZero);
-        let mut cases: Vec<Cases> =
-            differences.map(|fact| vec![vec![at_most(1, fact.value.clone())], vec![at_most(fact.value.clone(), -1)]]).collect();
+        let mut cases: Vec<Cases> = differences
+            .map(|fact| {
+                vec![vec![at_most(1, fact.value.clone())], vec![at_most(fact.value.clone(), -1)]]
+            })
+            .collect();
         // The limits of `int` matter only to claims that come near them.
         let is_extreme = claims.iter().any(|claim| is_type_limit(&claim.value));
         for atom in &atoms {
             let (always, more) = axioms(atom);
-            found.extend(always.into_iter().filter(|fact| is_extreme || !is_type_limit(&fact.value)));
-            let is_plain_wrap = atom.application().is_some_and(|applied| applied.left.as_atom().is_some() && applied.right == Poly::ZERO && matches!(applied.function, Function::Wrap { .. }));
+            found.extend(
+                always.into_iter().filter(|fact| is_extreme || !is_type_limit(&fact.value)),
+            );
+            let is_plain_wrap = atom.application().is_some_and(|applied| {
+                applied.left.as_atom().is_some()
+                    && applied.right == Poly::ZERO
+                    && matches!(applied.function, Function::Wrap { .. })
+            });
             cases.extend(Some(more).filter(|more| !more.is_empty() && !is_plain_wrap));
         }
         (found, cases)
@@ -172,7 +190,11 @@ impl<'b> System<'b> {
     }
 
     fn project(&self, facts: &[Fact], keep: &dyn Fn(&Monomial) -> bool) -> Option<Vec<Poly>> {
-        if self.budget.spend() { elimination::project(facts.iter(), keep) } else { Some(Vec::new()) }
+        if self.budget.spend() {
+            elimination::project(facts.iter(), keep)
+        } else {
+            Some(Vec::new())
+        }
     }
 }
 
@@ -185,14 +207,20 @@ pub fn collect_numbers(value: &Poly, found: &mut Vec<Atom>) {
     for atom in value.atoms() {
         if !found.contains(atom) {
             found.push(atom.clone());
-            atom.application().iter().flat_map(|a| [&a.left, &a.right]).for_each(|side| collect_numbers(side, found));
+            atom.application()
+                .iter()
+                .flat_map(|a| [&a.left, &a.right])
+                .for_each(|side| collect_numbers(side, found));
         }
     }
 }
 
 pub fn shares_number(value: &Poly, atoms: &[Atom]) -> bool {
     value.atoms().any(|atom| {
-        atoms.contains(atom) || atom.application().is_some_and(|a| shares_number(&a.left, atoms) || shares_number(&a.right, atoms))
+        atoms.contains(atom)
+            || atom
+                .application()
+                .is_some_and(|a| shares_number(&a.left, atoms) || shares_number(&a.right, atoms))
     })
 }
 
@@ -222,7 +250,10 @@ mod tests {
     fn a_cell_of_a_matrix_lies_before_its_end() {
         let (i, j, rows, columns) = (counter(1), counter(2), fixed(1), fixed(2));
         let budget = Budget::new(1000);
-        let system = System::new(vec![at_most(&i + 1, rows.clone()), at_most(&j + 1, columns.clone())], &budget);
+        let system = System::new(
+            vec![at_most(&i + 1, rows.clone()), at_most(&j + 1, columns.clone())],
+            &budget,
+        );
         let index = &i * &columns + &j;
         assert_eq!(system.greatest(&index), Some(&rows * &columns - 1));
         assert_eq!(system.conditions(&(&rows * &columns - &index - 1)), Some(Vec::new()));

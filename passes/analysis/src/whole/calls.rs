@@ -28,12 +28,15 @@ impl Calls {
     pub fn new(program: &Program, points_to: &PointsTo) -> Self {
         let count = program.functions.len();
         let (mut indirect, mut foreign) = (FxHashMap::default(), FxHashMap::<_, Vec<_>>::default());
-        let (mut callees, mut callers) = (index_vec![Vec::new(); count], index_vec![Vec::new(); count]);
+        let (mut callees, mut callers) =
+            (index_vec![Vec::new(); count], index_vec![Vec::new(); count]);
         let mut graph = DiGraph::<(), ()>::new();
         (0..count).for_each(|_| _ = graph.add_node(()));
         for (id, function) in program.functions.iter_enumerated() {
             let body = &function.body;
-            for (_, call) in body.placed().filter(|&(_, value)| matches!(body[value].op, Op::Call { .. })) {
+            for (_, call) in
+                body.placed().filter(|&(_, value)| matches!(body[value].op, Op::Call { .. }))
+            {
                 let direct = body.direct_callee(call);
                 let symbols = match direct {
                     Some(_) => direct.as_slice(),
@@ -41,7 +44,11 @@ impl Calls {
                         let mut targets = points_to.targets(program, id, body[call].operands[0]);
                         targets.symbols.retain(|&symbol| {
                             let symbol = &program.symbols[symbol];
-                            symbol.name != "__cxa_pure_virtual" && symbol.definitions().iter().all(|&f| can_call(program, body, call, f))
+                            symbol.name != "__cxa_pure_virtual"
+                                && symbol
+                                    .definitions()
+                                    .iter()
+                                    .all(|&f| can_call(program, body, call, f))
                         });
                         &indirect.entry((id, call)).or_insert(targets).symbols
                     }
@@ -53,12 +60,18 @@ impl Calls {
                     for &callee in symbol.definitions() {
                         callees[id].push((call, callee));
                         callers[callee].push((id, call));
-                        graph.add_edge(NodeIndex::new(id.index()), NodeIndex::new(callee.index()), ());
+                        graph.add_edge(
+                            NodeIndex::new(id.index()),
+                            NodeIndex::new(callee.index()),
+                            (),
+                        );
                     }
                 }
             }
         }
-        let ids = |nodes: Vec<NodeIndex>| nodes.iter().map(|node| FunctionId::new(node.index())).collect();
+        let ids = |nodes: Vec<NodeIndex>| {
+            nodes.iter().map(|node| FunctionId::new(node.index())).collect()
+        };
         let cycles: Vec<Vec<_>> = kosaraju_scc(&graph).into_iter().map(ids).collect();
         let mut is_recursive = index_vec![false; count];
         for cycle in &cycles {
@@ -70,7 +83,10 @@ impl Calls {
 
     /// What an indirect call may reach; `None` if it may be code without IR.
     pub fn targets(&self, site: CallSite) -> Option<&[SymbolId]> {
-        self.indirect.get(&site).filter(|targets| !targets.may_be_unknown).map(|targets| &targets.symbols[..])
+        self.indirect
+            .get(&site)
+            .filter(|targets| !targets.may_be_unknown)
+            .map(|targets| &targets.symbols[..])
     }
 }
 
@@ -83,10 +99,13 @@ impl WholeProgram {
     pub fn reached_from(&self, host: FunctionId, statement: Span) -> FxHashSet<FunctionId> {
         let called = |function: FunctionId| {
             let body = &self.program.functions[function].body;
-            let calls = self.calls.callees[function].iter().map(move |&(call, callee)| (body[call].anchor, callee));
+            let calls = self.calls.callees[function]
+                .iter()
+                .map(move |&(call, callee)| (body[call].anchor, callee));
             calls.chain(self.inlined[function].iter().map(|copy| (copy.anchor, copy.callee)))
         };
-        let mut pending: Vec<_> = called(host).filter(|call| statement.contains(call.0)).map(|call| call.1).collect();
+        let mut pending: Vec<_> =
+            called(host).filter(|call| statement.contains(call.0)).map(|call| call.1).collect();
         let mut reached = FxHashSet::default();
         while let Some(function) = pending.pop() {
             if reached.insert(function) {

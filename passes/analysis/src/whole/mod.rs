@@ -34,7 +34,8 @@ impl WholeProgram {
         let inlined = flatten(&mut program, hosts);
         let points_to = PointsTo::new(&program);
         let calls = Calls::new(&program, &points_to);
-        let mut whole = Self { program, points_to, calls, inlined, summaries: IndexVec::new(), catches: false };
+        let mut whole =
+            Self { program, points_to, calls, inlined, summaries: IndexVec::new(), catches: false };
         let catches = whole.calls_to(&["__cxa_begin_catch"]).any(|(function, call)| {
             whole.program.files[whole.program.functions[function].body[call].position.file].is_own
         });

@@ -18,8 +18,11 @@ pub fn usual_successors(whole: &WholeProgram, body: &Body, block: BlockId) -> Ve
     let if_exhausted = exhausted_side(whole, body, block).map(|side| successors[side]);
     let is_failure = |next: BlockId| {
         ends_the_run(body, next).is_some_and(|calls| {
-            let conduct = |&call: &ValueId| Some(library::model(&whole.program.symbols[body.direct_callee(call)?])?.conduct);
-            let throws = |call: &ValueId| body[*call].op == Op::Call { may_unwind: true } && whole.catches;
+            let conduct = |&call: &ValueId| {
+                Some(library::model(&whole.program.symbols[body.direct_callee(call)?])?.conduct)
+            };
+            let throws =
+                |call: &ValueId| body[*call].op == Op::Call { may_unwind: true } && whole.catches;
             let fails = |call: &ValueId| match conduct(call) {
                 Some(Conduct::Fails | Conduct::ThrowsExhausted) => !throws(call),
                 _ => false,
@@ -47,7 +50,8 @@ pub fn ends_the_run(body: &Body, start: BlockId) -> Option<Vec<ValueId>> {
         if index == MOST_BLOCKS || next.contains(&start) {
             return None;
         }
-        next.iter().for_each(|next| blocks.extend(Some(next).filter(|next| !blocks.contains(next))));
+        next.iter()
+            .for_each(|next| blocks.extend(Some(next).filter(|next| !blocks.contains(next))));
     }
     let values = blocks.iter().flat_map(|&block| &body.blocks[block].values).copied();
     has_end.then(|| values.filter(|&value| matches!(body[value].op, Op::Call { .. })).collect())
@@ -57,8 +61,12 @@ pub fn ends_the_run(body: &Body, start: BlockId) -> Option<Vec<ValueId>> {
 fn exhausted_side(whole: &WholeProgram, body: &Body, block: BlockId) -> Option<usize> {
     let branch = Some(body.terminator(block)).filter(|end| end.op == Op::Branch)?;
     let test = &body[branch.operands[0]];
-    let Op::Compare { relation: relation @ (Relation::Equal | Relation::NotEqual), .. } = test.op else { return None };
+    let Op::Compare { relation: relation @ (Relation::Equal | Relation::NotEqual), .. } = test.op
+    else {
+        return None;
+    };
     let allocator = body.direct_callee(body.underlying(test.operands[0]))?;
     let is_allocation = library::model(&whole.program.symbols[allocator])?.allocates();
-    (is_allocation && body[test.operands[1]].op == Op::Null).then_some(usize::from(relation == Relation::NotEqual))
+    (is_allocation && body[test.operands[1]].op == Op::Null)
+        .then_some(usize::from(relation == Relation::NotEqual))
 }

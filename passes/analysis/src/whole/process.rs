@@ -10,11 +10,21 @@ use parcc_model::program::{FunctionId, SymbolId};
 use rustc_hash::FxHashSet;
 
 const FLOAT_ENVIRONMENT: [&str; 10] = [
-    "fesetround", "fetestexcept", "fegetexceptflag", "fesetenv", "feupdateenv", "feenableexcept", "fesetmode",
-    "llvm.x86.sse.ldmxcsr", "llvm.x86.sse.stmxcsr", "llvm.set.rounding",
+    "fesetround",
+    "fetestexcept",
+    "fegetexceptflag",
+    "fesetenv",
+    "feupdateenv",
+    "feenableexcept",
+    "fesetmode",
+    "llvm.x86.sse.ldmxcsr",
+    "llvm.x86.sse.stmxcsr",
+    "llvm.set.rounding",
 ];
 const THREAD_STARTERS: [&str; 4] = [
-    "pthread_create", "thrd_create", "__kmpc_fork_call",
+    "pthread_create",
+    "thrd_create",
+    "__kmpc_fork_call",
     "_ZNSt6thread15_M_start_threadESt10unique_ptrINS_6_StateESt14default_deleteIS1_EEPFvvE",
 ];
 const FORKS: [&str; 3] = ["fork", "daemon", "forkpty"];
@@ -25,12 +35,22 @@ impl WholeProgram {
     pub(crate) fn process_obstacle(&self, host: FunctionId, statement: Span) -> Option<Obstacle> {
         let about = |code: Code, (function, call): (FunctionId, ValueId)| {
             let body = &self.program.functions[function].body;
-            code.about(body.direct_callee(call).map_or("", |symbol| self.program.symbols[symbol].source_name()), &[body[call].position])
+            code.about(
+                body.direct_callee(call)
+                    .map_or("", |symbol| self.program.symbols[symbol].source_name()),
+                &[body[call].position],
+            )
         };
-        let environment = self.calls_to(&FLOAT_ENVIRONMENT).next().map(|site| about(Code::FloatEnvironment, site));
-        let threads = || self.calls_to(&THREAD_STARTERS).next().filter(|_| self.is_called_back(host));
+        let environment = self
+            .calls_to(&FLOAT_ENVIRONMENT)
+            .next()
+            .map(|site| about(Code::FloatEnvironment, site));
+        let threads =
+            || self.calls_to(&THREAD_STARTERS).next().filter(|_| self.is_called_back(host));
         let fork = || self.calls_to(&FORKS).find(|&site| self.child_reaches(site, host, statement));
-        environment.or_else(|| threads().map(|site| about(Code::Threads, site))).or_else(|| fork().map(|site| about(Code::Fork, site)))
+        environment
+            .or_else(|| threads().map(|site| about(Code::Threads, site)))
+            .or_else(|| fork().map(|site| about(Code::Fork, site)))
     }
 
     /// Where the `errno` that a block starts with may be read.
@@ -39,20 +59,40 @@ impl WholeProgram {
     /// leaves it unspecified if it does not.
     pub(crate) fn errno_reader(&self, host: FunctionId, start: BlockId) -> Option<Position> {
         let name = |body: &Body, call| Some(&*self.program.symbols[body.direct_callee(call)?].name);
-        let holders = self.calls_to(&["__errno_location"]).chain(self.calls_to(&ERRNO_PRINTERS)).map(|site| site.0);
+        let holders = self
+            .calls_to(&["__errno_location"])
+            .chain(self.calls_to(&ERRNO_PRINTERS))
+            .map(|site| site.0);
         let step = |_, body: &Body, value: ValueId| match body[value].op {
-            Op::Load(_) | Op::Store(_) if name(body, body.underlying(body[value].operands[0])) == Some("__errno_location") => {
-                if body[value].ty == Type::Void { Step::Stop } else { Step::Hit }
+            Op::Load(_) | Op::Store(_)
+                if name(body, body.underlying(body[value].operands[0]))
+                    == Some("__errno_location") =>
+            {
+                if body[value].ty == Type::Void {
+                    Step::Stop
+                } else {
+                    Step::Hit
+                }
             }
-            Op::Call { .. } if name(body, value).is_some_and(|name| ERRNO_PRINTERS.contains(&name)) => Step::Hit,
+            Op::Call { .. }
+                if name(body, value).is_some_and(|name| ERRNO_PRINTERS.contains(&name)) =>
+            {
+                Step::Hit
+            }
             Op::Compare { .. } => {
                 let sets_errno = |symbol: SymbolId| {
                     let symbol = &self.program.symbols[symbol];
-                    library::model(symbol).map_or(symbol.is_foreign, |model| model.allocates() || model.conduct == Conduct::Stream)
+                    library::model(symbol).map_or(symbol.is_foreign, |model| {
+                        model.allocates() || model.conduct == Conduct::Stream
+                    })
                 };
                 let call = body.underlying(body[value].operands[0]);
                 let is_just_made = body[call].position.line + 3 >= body[value].position.line;
-                if is_just_made && body.direct_callee(call).is_some_and(sets_errno) { Step::Stop } else { Step::Pass }
+                if is_just_made && body.direct_callee(call).is_some_and(sets_errno) {
+                    Step::Stop
+                } else {
+                    Step::Pass
+                }
             }
             _ => Step::Pass,
         };
@@ -60,14 +100,21 @@ impl WholeProgram {
     }
 
     /// Whether the value that a global scalar has at the start of a block may be read.
-    pub(crate) fn is_global_live(&self, global: SymbolId, host: FunctionId, start: BlockId) -> bool {
+    pub(crate) fn is_global_live(
+        &self,
+        global: SymbolId,
+        host: FunctionId,
+        start: BlockId,
+    ) -> bool {
         let names = |body: &Body, value: ValueId| body[value].op == Op::Symbol(global);
         let mut holders = Vec::new();
         for (id, function) in self.program.functions.iter_enumerated() {
             let body = &function.body;
             for (_, user) in body.placed() {
                 match body[user].operands.iter().rposition(|&operand| names(body, operand)) {
-                    Some(0) if matches!(body[user].op, Op::Load(_) | Op::Store(_)) => holders.push(id),
+                    Some(0) if matches!(body[user].op, Op::Load(_) | Op::Store(_)) => {
+                        holders.push(id)
+                    }
                     Some(_) => return true,
                     None => {}
                 }
@@ -81,7 +128,8 @@ impl WholeProgram {
         };
         let mut tables = self.program.symbols.iter().filter_map(|symbol| symbol.data());
         self.points_to.has_escaped(global)
-            || tables.any(|data| data.initial_pointers.iter().any(|pointer| pointer.target == global))
+            || tables
+                .any(|data| data.initial_pointers.iter().any(|pointer| pointer.target == global))
             || Walk::new(self, holders, step).from_block(host, start).is_some()
     }
 
@@ -94,21 +142,43 @@ impl WholeProgram {
             }
         }
         self.program.symbols.iter_enumerated().any(|(id, symbol)| {
-            symbol.name != "main" && self.points_to.has_escaped(id) && symbol.definitions().iter().any(|f| above.contains(f))
+            symbol.name != "main"
+                && self.points_to.has_escaped(id)
+                && symbol.definitions().iter().any(|f| above.contains(f))
         })
     }
 
-    fn child_reaches(&self, fork: (FunctionId, ValueId), host: FunctionId, statement: Span) -> bool {
+    fn child_reaches(
+        &self,
+        fork: (FunctionId, ValueId),
+        host: FunctionId,
+        statement: Span,
+    ) -> bool {
         let step = |function: FunctionId, body: &Body, value: ValueId| {
             if function == host && statement.contains(body[value].anchor) {
                 return Step::Hit;
             }
-            let test = body[value].operands.first().map(|&test| &body[test]).filter(|_| body[value].op == Op::Branch);
-            let of_fork = test.filter(|test| test.operands.first().is_some_and(|&left| (function, body.underlying(left)) == fork));
-            match of_fork.map(|test| (&test.op, test.operands.last().and_then(|&right| body.integer(right)))) {
-                Some((Op::Compare { relation: Relation::Equal, .. }, Some(right))) => Step::Only(usize::from(right != 0)),
-                Some((Op::Compare { relation: Relation::NotEqual, .. }, Some(right))) => Step::Only(usize::from(right == 0)),
-                Some((Op::Compare { relation: Relation::Less | Relation::Greater, .. }, Some(0))) => Step::Only(1),
+            let test = body[value]
+                .operands
+                .first()
+                .map(|&test| &body[test])
+                .filter(|_| body[value].op == Op::Branch);
+            let of_fork = test.filter(|test| {
+                test.operands.first().is_some_and(|&left| (function, body.underlying(left)) == fork)
+            });
+            match of_fork
+                .map(|test| (&test.op, test.operands.last().and_then(|&right| body.integer(right))))
+            {
+                Some((Op::Compare { relation: Relation::Equal, .. }, Some(right))) => {
+                    Step::Only(usize::from(right != 0))
+                }
+                Some((Op::Compare { relation: Relation::NotEqual, .. }, Some(right))) => {
+                    Step::Only(usize::from(right == 0))
+                }
+                Some((
+                    Op::Compare { relation: Relation::Less | Relation::Greater, .. },
+                    Some(0),
+                )) => Step::Only(1),
                 _ => Step::Pass,
             }
         };

@@ -24,7 +24,7 @@ pub struct Summary {
     pub hazard: Option<Obstacle>,
     sets_errno: Option<Obstacle>,
     /// The bytes of the largest chain of frames, recursion apart.
-    stack: u64,
+    pub stack: u64,
 }
 
 #[derive(Clone, PartialEq)]
@@ -56,6 +56,17 @@ pub enum Target<'w> {
     Within(&'w Objects, (FunctionId, ValueId)),
 }
 
+impl Target<'_> {
+    pub fn address(self) -> Option<ValueId> {
+        match self {
+            Self::Bytes(address, _) | Self::Counted(address, _) | Self::Around(address) => {
+                Some(address)
+            }
+            Self::Within(..) => None,
+        }
+    }
+}
+
 /// Reports the effects of an instruction. `origin` is where it stands in the program.
 pub fn effects_of<'w>(
     whole: &WholeProgram,
@@ -69,9 +80,15 @@ pub fn effects_of<'w>(
     let hazard = |code: Code, subject: &str| Effect::Hazard(code.about(subject, &[position]));
     let access = |target, is_write, class| Effect::Access { target, is_write, class, position };
     match &body[value].op {
-        Op::Load(transfer) | Op::Store(transfer) if transfer.is_ordered => report(hazard(Code::Unmodelled, "a volatile or atomic access")),
+        Op::Load(transfer) | Op::Store(transfer) if transfer.is_ordered => {
+            report(hazard(Code::Unmodelled, "a volatile or atomic access"))
+        }
         op @ (Op::Load(transfer) | Op::Store(transfer)) => {
-            report(access(Target::Bytes(operands[0], transfer.bytes), matches!(op, Op::Store(_)), transfer.class));
+            report(access(
+                Target::Bytes(operands[0], transfer.bytes),
+                matches!(op, Op::Store(_)),
+                transfer.class,
+            ));
         }
         op @ (Op::Copy | Op::Fill) => {
             report(access(Target::Counted(operands[0], operands[2]), true, AliasClass::Raw));
@@ -80,29 +97,49 @@ pub fn effects_of<'w>(
             }
         }
         Op::Unmodelled(Unmodelled::Assembly) => report(hazard(Code::Unmodelled, "inline assembly")),
-        Op::Unmodelled(Unmodelled::Atomic) => report(hazard(Code::Unmodelled, "an atomic operation")),
-        Op::Unmodelled(_) => report(hazard(Code::Unmodelled, "variadic arguments or an indirect function")),
-        Op::Symbol(symbol) if whole.program.symbols[*symbol].data().is_some_and(|data| data.is_thread_local) => {
+        Op::Unmodelled(Unmodelled::Atomic) => {
+            report(hazard(Code::Unmodelled, "an atomic operation"))
+        }
+        Op::Unmodelled(_) => {
+            report(hazard(Code::Unmodelled, "variadic arguments or an indirect function"))
+        }
+        Op::Symbol(symbol)
+            if whole.program.symbols[*symbol].data().is_some_and(|data| data.is_thread_local) =>
+        {
             report(hazard(Code::ThreadLocal, whole.program.symbols[*symbol].source_name()));
         }
         Op::Call { .. } => {
             let direct = body.direct_callee(value);
-            let symbols = direct.as_ref().map(std::slice::from_ref).or_else(|| whole.calls.targets(origin?));
-            let Some(symbols) = symbols else { return report(hazard(Code::UnknownCall, "a function pointer")) };
+            let symbols =
+                direct.as_ref().map(std::slice::from_ref).or_else(|| whole.calls.targets(origin?));
+            let Some(symbols) = symbols else {
+                return report(hazard(Code::UnknownCall, "a function pointer"));
+            };
             for symbol in symbols.iter().map(|&symbol| &whole.program.symbols[symbol]) {
                 match library::model(symbol) {
                     Some(model) => library_effects(symbol, model, body, value, report),
-                    None if symbol.is_foreign => report(hazard(Code::UnknownCall, symbol.source_name())),
+                    None if symbol.is_foreign => {
+                        report(hazard(Code::UnknownCall, symbol.source_name()))
+                    }
                     None => {}
                 }
-                symbol.definitions().iter().for_each(|&callee| summaries[callee].apply(&operands[1..], report));
+                symbol
+                    .definitions()
+                    .iter()
+                    .for_each(|&callee| summaries[callee].apply(&operands[1..], report));
             }
         }
         _ => {}
     }
 }
 
-fn library_effects<'w>(symbol: &Symbol, model: Model, body: &Body, call: ValueId, report: &mut dyn FnMut(Effect<'w>)) {
+fn library_effects<'w>(
+    symbol: &Symbol,
+    model: Model,
+    body: &Body,
+    call: ValueId,
+    report: &mut dyn FnMut(Effect<'w>),
+) {
     let (arguments, position) = (&body[call].operands[1..], body[call].position);
     let about = |code: Code| code.about(symbol.source_name(), &[position]);
     match model.conduct {
@@ -110,10 +147,14 @@ fn library_effects<'w>(symbol: &Symbol, model: Model, body: &Body, call: ValueId
         Conduct::SetsErrno => report(Effect::SetsErrno(about(Code::Errno))),
         Conduct::Stream => return report(Effect::Hazard(about(Code::Stream))),
         Conduct::HiddenState => return report(Effect::Hazard(about(Code::HiddenState))),
-        Conduct::Throws | Conduct::ThrowsExhausted => return report(Effect::Hazard(about(Code::Exception))),
+        Conduct::Throws | Conduct::ThrowsExhausted => {
+            return report(Effect::Hazard(about(Code::Exception)));
+        }
         Conduct::Fails | Conduct::Ends => return report(Effect::Hazard(about(Code::Ending))),
     }
-    for (index, &address) in arguments.iter().enumerate().filter(|(_, address)| body[**address].ty == Type::Pointer) {
+    for (index, &address) in
+        arguments.iter().enumerate().filter(|(_, address)| body[**address].ty == Type::Pointer)
+    {
         let (size, is_write) = match model.use_of(index) {
             Use::Ignores => continue,
             Use::Reads(size) => (size, false),
@@ -123,7 +164,9 @@ fn library_effects<'w>(symbol: &Symbol, model: Model, body: &Body, call: ValueId
         };
         let target = match size {
             Size::Bytes(bytes) => Target::Bytes(address, bytes),
-            Size::Argument(index) if index < arguments.len() => Target::Counted(address, arguments[index]),
+            Size::Argument(index) if index < arguments.len() => {
+                Target::Counted(address, arguments[index])
+            }
             _ => Target::Around(address),
         };
         report(Effect::Access { target, is_write, class: AliasClass::Raw, position });
@@ -134,8 +177,14 @@ impl Summary {
     fn apply<'w>(&'w self, arguments: &[ValueId], report: &mut dyn FnMut(Effect<'w>)) {
         for Touch { parameter, objects, is_write, witness, position } in &self.touches {
             let argument = parameter.and_then(|index| arguments.get(index as usize));
-            let target = argument.map_or(Target::Within(objects, *witness), |&argument| Target::Around(argument));
-            report(Effect::Access { target, is_write: *is_write, class: AliasClass::Raw, position: *position });
+            let target = argument
+                .map_or(Target::Within(objects, *witness), |&argument| Target::Around(argument));
+            report(Effect::Access {
+                target,
+                is_write: *is_write,
+                class: AliasClass::Raw,
+                position: *position,
+            });
         }
         self.hazard.iter().for_each(|hazard| report(Effect::Hazard(hazard.clone())));
         self.sets_errno.iter().for_each(|call| report(Effect::SetsErrno(call.clone())));
@@ -174,7 +223,9 @@ pub fn summarise(whole: &WholeProgram) -> IndexVec<FunctionId, Summary> {
             let summary = summary_of(whole, &summaries, function);
             if summary.state() != summaries[function].state() {
                 let callers = whole.calls.callers[function].iter().map(|site| site.0);
-                pending.extend(callers.filter(|caller| members.contains(caller) && queued.insert(*caller)));
+                pending.extend(
+                    callers.filter(|caller| members.contains(caller) && queued.insert(*caller)),
+                );
             }
             summaries[function] = summary;
         }
@@ -183,8 +234,13 @@ pub fn summarise(whole: &WholeProgram) -> IndexVec<FunctionId, Summary> {
 }
 
 /// Extends the function's summary so far. One with a hazard needs no more detail than that.
-fn summary_of(whole: &WholeProgram, summaries: &IndexVec<FunctionId, Summary>, function: FunctionId) -> Summary {
-    let (mut summary, definition) = (summaries[function].clone(), &whole.program.functions[function]);
+fn summary_of(
+    whole: &WholeProgram,
+    summaries: &IndexVec<FunctionId, Summary>,
+    function: FunctionId,
+) -> Summary {
+    let (mut summary, definition) =
+        (summaries[function].clone(), &whole.program.functions[function]);
     let body = &definition.body;
     if definition.returns_twice {
         summary.hazard = Some(Code::Unmodelled.about("setjmp", &[definition.position]));
@@ -192,31 +248,67 @@ fn summary_of(whole: &WholeProgram, summaries: &IndexVec<FunctionId, Summary>, f
     let (mut pending, mut seen) = (vec![ENTRY], FxHashSet::from_iter([ENTRY]));
     let (mut frame, mut deepest) = (0u64, 0);
     while let Some(block) = pending.pop().filter(|_| summary.hazard.is_none()) {
-        pending.extend(usual_successors(whole, body, block).into_iter().filter(|&next| seen.insert(next)));
+        pending.extend(
+            usual_successors(whole, body, block).into_iter().filter(|&next| seen.insert(next)),
+        );
         for &value in &body.blocks[block].values {
             if let Op::Local(local) = &body[value].op {
-                frame = frame.saturating_add(if body[value].operands.is_empty() { local.bytes } else { u64::MAX });
+                frame = frame.saturating_add(if body[value].operands.is_empty() {
+                    local.bytes
+                } else {
+                    u64::MAX
+                });
             }
-            effects_of(whole, summaries, body, value, Some((function, value)), &mut |effect| match effect {
-                Effect::Access { target: Target::Within(objects, witness), is_write, position, .. } => {
-                    summary.add(Touch { parameter: None, objects: objects.clone(), is_write, witness, position });
-                }
-                Effect::Access { target: Target::Bytes(address, _) | Target::Counted(address, _) | Target::Around(address), is_write, position, .. } => {
-                    for root in body.roots(address) {
-                        let allocates = |symbol| library::model(&whole.program.symbols[symbol]).is_some_and(|m| m.result == library::Returns::Fresh);
-                        let parameter = match body[root].op {
-                            Op::Parameter { index, .. } => Some(index),
-                            Op::Local(_) | Op::Null | Op::Undefined => continue,
-                            _ if body.direct_callee(root).is_some_and(allocates) => continue,
-                            _ => None,
-                        };
-                        let objects = whole.points_to.objects(function, root);
-                        summary.add(Touch { parameter, objects, is_write, witness: (function, address), position });
+            effects_of(whole, summaries, body, value, Some((function, value)), &mut |effect| {
+                match effect {
+                    Effect::Access {
+                        target: Target::Within(objects, witness),
+                        is_write,
+                        position,
+                        ..
+                    } => {
+                        summary.add(Touch {
+                            parameter: None,
+                            objects: objects.clone(),
+                            is_write,
+                            witness,
+                            position,
+                        });
                     }
+                    Effect::Access {
+                        target:
+                            Target::Bytes(address, _)
+                            | Target::Counted(address, _)
+                            | Target::Around(address),
+                        is_write,
+                        position,
+                        ..
+                    } => {
+                        for root in body.roots(address) {
+                            let allocates = |symbol| {
+                                library::model(&whole.program.symbols[symbol])
+                                    .is_some_and(|m| m.result == library::Returns::Fresh)
+                            };
+                            let parameter = match body[root].op {
+                                Op::Parameter { index, .. } => Some(index),
+                                Op::Local(_) | Op::Null | Op::Undefined => continue,
+                                _ if body.direct_callee(root).is_some_and(allocates) => continue,
+                                _ => None,
+                            };
+                            let objects = whole.points_to.objects(function, root);
+                            summary.add(Touch {
+                                parameter,
+                                objects,
+                                is_write,
+                                witness: (function, address),
+                                position,
+                            });
+                        }
+                    }
+                    Effect::Hazard(hazard) => _ = summary.hazard.get_or_insert(hazard),
+                    Effect::SetsErrno(call) => _ = summary.sets_errno.get_or_insert(call),
+                    Effect::Stack(bytes) => deepest = deepest.max(bytes),
                 }
-                Effect::Hazard(hazard) => _ = summary.hazard.get_or_insert(hazard),
-                Effect::SetsErrno(call) => _ = summary.sets_errno.get_or_insert(call),
-                Effect::Stack(bytes) => deepest = deepest.max(bytes),
             });
         }
     }

@@ -27,7 +27,11 @@ pub struct Walk<'w, F> {
 
 impl<'w, F: Fn(FunctionId, &Body, ValueId) -> Step> Walk<'w, F> {
     /// `holders` are the functions that have a hit.
-    pub fn new(whole: &'w WholeProgram, holders: impl IntoIterator<Item = FunctionId>, step: F) -> Self {
+    pub fn new(
+        whole: &'w WholeProgram,
+        holders: impl IntoIterator<Item = FunctionId>,
+        step: F,
+    ) -> Self {
         let mut walk = Self { whole, step, exposed: FxHashMap::default() };
         let mut pending: Vec<_> = holders.into_iter().collect();
         while let Some(function) = pending.pop() {
@@ -51,9 +55,14 @@ impl<'w, F: Fn(FunctionId, &Body, ValueId) -> Step> Walk<'w, F> {
         self.from(self.point_after((function, value)).into_iter().collect())
     }
 
-    fn point_after(&self, (function, value): (FunctionId, ValueId)) -> Option<(FunctionId, BlockId, usize)> {
+    fn point_after(
+        &self,
+        (function, value): (FunctionId, ValueId),
+    ) -> Option<(FunctionId, BlockId, usize)> {
         let mut blocks = self.whole.program.functions[function].body.blocks.iter_enumerated();
-        blocks.find_map(|(id, block)| Some((function, id, block.values.iter().position(|&other| other == value)? + 1)))
+        blocks.find_map(|(id, block)| {
+            Some((function, id, block.values.iter().position(|&other| other == value)? + 1))
+        })
     }
 
     fn from(&self, mut pending: Vec<(FunctionId, BlockId, usize)>) -> Option<Position> {
@@ -62,23 +71,33 @@ impl<'w, F: Fn(FunctionId, &Body, ValueId) -> Step> Walk<'w, F> {
             match self.within(function, block, index) {
                 Err(hit) => return Some(hit),
                 Ok(true) if left.insert(function) => {
-                    pending.extend(self.whole.calls.callers[function].iter().filter_map(|&site| self.point_after(site)));
+                    pending.extend(
+                        self.whole.calls.callers[function]
+                            .iter()
+                            .filter_map(|&site| self.point_after(site)),
+                    );
                 }
                 Ok(_) => {}
             }
         }
         // Code without IR may call these at any time: handlers, callbacks and a library's exports.
         let symbols = self.whole.program.symbols.iter_enumerated();
-        let called_back = symbols.filter(|(id, symbol)| symbol.name != "main" && self.whole.points_to.has_escaped(*id));
-        called_back.flat_map(|(_, symbol)| symbol.definitions()).find_map(|function| self.exposed.get(function).copied().filter(|_| !left.is_empty()))
+        let called_back = symbols
+            .filter(|(id, symbol)| symbol.name != "main" && self.whole.points_to.has_escaped(*id));
+        called_back
+            .flat_map(|(_, symbol)| symbol.definitions())
+            .find_map(|function| self.exposed.get(function).copied().filter(|_| !left.is_empty()))
     }
 
     /// Returns whether the function can be left, or else a hit.
     fn within(&self, function: FunctionId, block: BlockId, index: usize) -> Result<bool, Position> {
         let body = &self.whole.program.functions[function].body;
         let callees = self.whole.calls.callees[function].iter();
-        let hits: FxHashMap<_, _> = callees.filter_map(|(call, callee)| Some((*call, *self.exposed.get(callee)?))).collect();
-        let (mut pending, mut seen, mut can_leave) = (vec![(block, index)], FxHashSet::default(), false);
+        let hits: FxHashMap<_, _> = callees
+            .filter_map(|(call, callee)| Some((*call, *self.exposed.get(callee)?)))
+            .collect();
+        let (mut pending, mut seen, mut can_leave) =
+            (vec![(block, index)], FxHashSet::default(), false);
         'blocks: while let Some((block, index)) = pending.pop() {
             let mut successors = &body.blocks[block].successors[..];
             for &value in &body.blocks[block].values[index..] {
@@ -87,10 +106,14 @@ impl<'w, F: Fn(FunctionId, &Body, ValueId) -> Step> Walk<'w, F> {
                     (_, Some(&hit)) => return Err(hit),
                     (Step::Stop, _) => continue 'blocks,
                     (Step::Only(side), _) => successors = &successors[side..=side],
-                    (Step::Pass, _) => can_leave |= matches!(body[value].op, Op::Return | Op::Resume),
+                    (Step::Pass, _) => {
+                        can_leave |= matches!(body[value].op, Op::Return | Op::Resume)
+                    }
                 }
             }
-            pending.extend(successors.iter().filter(|&&next| seen.insert(next)).map(|&next| (next, 0)));
+            pending.extend(
+                successors.iter().filter(|&&next| seen.insert(next)).map(|&next| (next, 0)),
+            );
         }
         Ok(can_leave)
     }

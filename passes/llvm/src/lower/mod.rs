@@ -100,11 +100,15 @@ impl<'m> Lowering<'m> {
                 name: text(name),
                 declared: self.position(global.location()),
             }),
+            scalar: None,
             is_read_only: global.is_read_only(),
             is_thread_local: global.is_thread_local(),
             initial_pointers: Vec::new(),
         };
         if let Some(initializer) = global.initializer() {
+            if let [only] = types::parts(self.source, initializer.ty())[..] {
+                data.scalar = Some(only);
+            }
             self.find_pointers(initializer, 0, Some(0), &mut data.initial_pointers);
         }
         data

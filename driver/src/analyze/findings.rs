@@ -1,0 +1,121 @@
+//! Puts the verdicts in the form that reports show.
+
+use super::Session;
+use super::judge::Region;
+use super::select::{Patch, gain};
+use itertools::Itertools;
+use parcc_model::build::Link;
+use parcc_model::finding::{self, Grade, Location, Missing, Pattern, Reason, Report};
+use parcc_model::obstacle::Obstacle;
+use parcc_model::position::{Position, Span};
+use parcc_model::proof::Role;
+use xxhash_rust::xxh3::xxh3_64;
+
+pub fn report(session: &Session, regions: &[Region], patches: &[Patch], links: &[Link]) -> Report {
+    let patched = regions
+        .iter()
+        .filter_map(|region| region.verdict.as_ref().ok())
+        .filter(|safe| safe.passed_over.is_none());
+    let (saved, seconds) =
+        (patched.map(|safe| gain(session, safe).profiled).sum::<f64>(), session.costs.seconds);
+    let missing = links.iter().flat_map(|link| &link.missing).sorted().dedup();
+    Report {
+        seconds,
+        runs: session.costs.runs,
+        cores: session.cores,
+        predicted_speedup: seconds / (seconds - saved).max(seconds / session.cores as f64),
+        regions: regions.iter().map(|region| describe(session, region)).collect(),
+        patches: patches.iter().map(|patch| patch.name.clone()).collect(),
+        missing: missing
+            .map(|missing| Missing {
+                file: session.files.relative(&missing.source).display().to_string(),
+                reason: missing.reason.clone(),
+            })
+            .collect(),
+    }
+}
+
+fn describe(session: &Session, region: &Region) -> finding::Region {
+    let (cost, safe) = (&session.costs.loops[&region.span], region.verdict.as_ref().ok());
+    let assumptions =
+        safe.iter().flat_map(|safe| safe.plan.proof.assumptions.iter().copied()).collect_vec();
+    let (grade, obstacles) = match &region.verdict {
+        Err(obstacles) => (Grade::Blocked, &obstacles[..]),
+        Ok(safe) if !assumptions.is_empty() => (Grade::Assumed, safe.passed_over.as_slice()),
+        Ok(safe) => (
+            if safe.edit.guard.is_empty() { Grade::Proven } else { Grade::Guarded },
+            safe.passed_over.as_slice(),
+        ),
+    };
+    let mut roles = safe.iter().flat_map(|safe| &safe.plan.proof.variables);
+    let combines =
+        roles.any(|(_, role)| matches!(role, Role::Reduction { .. } | Role::Extreme { .. }));
+    finding::Region {
+        id: id(session, region.span),
+        location: location(session, region.span.start),
+        function: session.whole.program.functions[cost.hosts[0]].name.clone(),
+        pattern: if combines { Pattern::Reduction } else { Pattern::Loop },
+        grade,
+        time_share: session.costs.share(&region.span),
+        entries: cost.entries,
+        iterations: cost.iterations,
+        patched: obstacles.is_empty(),
+        guard: safe.map_or(Vec::new(), |safe| safe.edit.guard.clone()),
+        assumptions,
+        reasons: obstacles.iter().map(|obstacle| reason(session, obstacle)).collect(),
+    }
+}
+
+fn reason(session: &Session, obstacle: &Obstacle) -> Reason {
+    let symbol = cpp_demangle::Symbol::new(&obstacle.subject)
+        .ok()
+        .filter(|_| obstacle.subject.starts_with("_Z"));
+    let plain = symbol.and_then(|symbol| {
+        symbol.demangle(&cpp_demangle::DemangleOptions::new().no_params().no_return_type()).ok()
+    });
+    let message =
+        Obstacle { subject: plain.unwrap_or(obstacle.subject.clone()), ..obstacle.clone() }
+            .message();
+    let places = obstacle.places.iter().filter(|&&place| place != Position::NOWHERE);
+    Reason {
+        code: obstacle.code,
+        message,
+        locations: places.map(|&place| location(session, place)).collect(),
+    }
+}
+
+fn location(session: &Session, Position { file, line, column }: Position) -> Location {
+    Location {
+        file: session.files.relative(session.files.path(file)).display().to_string(),
+        line,
+        column,
+    }
+}
+
+/// A hash of the file, the function, the loop's first line, and its rank among loops alike in those.
+fn id(session: &Session, span: Span) -> String {
+    let key = |span: &Span| {
+        let head = session
+            .files
+            .rest_of_line(span.start)
+            .unwrap_or_default()
+            .iter()
+            .copied()
+            .filter(|byte| !byte.is_ascii_whitespace());
+        head.collect_vec()
+    };
+    let function =
+        |span: &Span| &session.whole.program.functions[session.costs.loops[span].hosts[0]].name;
+    let earlier = session
+        .costs
+        .loops
+        .range(..span)
+        .rev()
+        .map(|(other, _)| other)
+        .take_while(|other| other.start.file == span.start.file);
+    let rank = earlier
+        .filter(|other| function(other) == function(&span) && key(other) == key(&span))
+        .count();
+    let name = format!("{} {} {rank} ", location(session, span.start).file, function(&span));
+    format!("{:08x}", xxh3_64(&[name.into_bytes(), key(&span)].concat()) as u32)
+}

@@ -1,0 +1,188 @@
+//! Gives each hot loop its verdict, and a safe one its edit.
+//!
+//! Parsing costs more than proving, so a first proof without the syntax weeds out most loops.
+
+use super::Session;
+use anyhow::Result;
+use bstr::ByteSlice;
+use itertools::Itertools;
+use parcc_analysis::{Question, Surroundings, prove};
+use parcc_model::build::{Language, Unit};
+use parcc_model::obstacle::{Code, Obstacle};
+use parcc_model::plan::Plan;
+use parcc_model::position::{Position, Span};
+use parcc_model::program::FunctionId;
+use parcc_model::syntax::UnitSyntax;
+use parcc_patch::{Dialect, Edit, Site};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::ffi::OsStr;
+
+pub struct Region {
+    pub span: Span,
+    pub verdict: Result<Safe, Vec<Obstacle>>,
+}
+
+pub struct Safe {
+    pub plan: Plan,
+    pub edit: Edit,
+    /// The functions that it may call.
+    pub reaches: FxHashSet<FunctionId>,
+    /// Why it is not in the patch set.
+    pub passed_over: Option<Obstacle>,
+}
+
+/// The syntax of the units that were parsed, by index.
+type Parsed = FxHashMap<usize, Result<UnitSyntax, String>>;
+
+pub fn judge(session: &Session, hot: &[Span]) -> Result<Vec<Region>> {
+    let screened: Vec<_> = hot.par_iter().map(|&span| screen(session, span)).collect();
+    let survivors = hot
+        .iter()
+        .zip(&screened)
+        .filter_map(|(span, reaches)| Some((*span, reaches.as_ref().ok()?)));
+    let parsed = parse(session, &survivors.collect_vec())?;
+    let finish = |(&span, reaches): (&Span, Result<_, _>)| Region {
+        span,
+        verdict: reaches.and_then(|reaches| verdict(session, span, reaches, &parsed)),
+    };
+    Ok(hot.par_iter().zip(screened).map(finish).collect())
+}
+
+fn screen(session: &Session, statement: Span) -> Result<FxHashSet<FunctionId>, Vec<Obstacle>> {
+    let hosts = &session.costs.loops[&statement].hosts;
+    hosts.iter().try_for_each(|&host| {
+        prove(session.whole, &Question { host, statement, syntax: &[] }, session).map(drop)
+    })?;
+    if let Some(refusal) = session.files.refusal(statement.start.file) {
+        return Err(vec![Code::NotPatchable.about(refusal, &[statement.start])]);
+    }
+    Ok(hosts.iter().flat_map(|&host| session.whole.reached_from(host, statement)).collect())
+}
+
+fn parse(session: &Session, loops: &[(Span, &FxHashSet<FunctionId>)]) -> Result<Parsed> {
+    let program = &session.whole.program;
+    let functions = loops
+        .iter()
+        .flat_map(|(span, reaches)| session.costs.loops[span].hosts.iter().chain(*reaches));
+    let functions = functions
+        .unique()
+        .map(|&function| &program.functions[function])
+        .filter(|function| program.files[function.position.file].is_own);
+    let by_unit = functions.map(|function| (function.unit, function.position)).into_group_map();
+    let keywords: FxHashSet<_> = loops.iter().map(|(span, _)| span.start).collect();
+    let ids: FxHashMap<_, _> =
+        program.files.iter_enumerated().map(|(id, file)| (&file.path, id)).collect();
+    let parse_unit = |(index, functions): (usize, Vec<Position>)| {
+        let unit = &session.units[index];
+        let clang = crate::tools::clang(unit.language)?;
+        let options = [
+            OsStr::new("-w"),
+            OsStr::new("-working-directory"),
+            unit.directory.as_os_str(),
+            OsStr::new("-x"),
+            OsStr::new(language_name(unit)),
+        ];
+        let command = [clang.as_os_str()]
+            .into_iter()
+            .chain(unit.flags.iter().map(OsStr::new))
+            .chain(options)
+            .chain([unit.source.as_os_str()]);
+        let files = unit
+            .files
+            .iter()
+            .filter_map(|file| Some((*ids.get(&file.path)?, &*file.path)))
+            .collect_vec();
+        let request = parcc_source::Request {
+            command: &command.collect_vec(),
+            files: &files,
+            loops: &keywords,
+            functions: &functions,
+        };
+        Ok((index, parcc_source::read(&request)?))
+    };
+    by_unit.into_par_iter().map(parse_unit).collect()
+}
+
+pub fn language_name(unit: &Unit) -> &'static str {
+    if unit.language == Language::Cxx { "c++" } else { "c" }
+}
+
+/// One edit must suit every copy of the loop's text.
+fn verdict(
+    session: &Session,
+    statement: Span,
+    reaches: FxHashSet<FunctionId>,
+    parsed: &Parsed,
+) -> Result<Safe, Vec<Obstacle>> {
+    let (program, hosts) = (&session.whole.program, &session.costs.loops[&statement].hosts);
+    let syntax_of = |function: &FunctionId| {
+        let syntax = parsed.get(&program.functions[*function].unit)?.as_ref();
+        Some(syntax.map_err(|error| vec![Code::Unparsed.about(error, &[statement.start])]))
+    };
+    let dialects = hosts.iter().map(|&host| dialect(&session.units[program.functions[host].unit]));
+    let dialect = dialects.reduce(|a, b| Dialect {
+        is_cxx: a.is_cxx && b.is_cxx,
+        is_old: a.is_old || b.is_old,
+        is_strict: a.is_strict || b.is_strict,
+    });
+    let copy = |host: &FunctionId| {
+        let in_macro = || vec![Code::InMacro.at(statement.start)];
+        let unit = syntax_of(host).ok_or_else(in_macro)??;
+        let syntax = unit
+            .loops
+            .get(&statement.start)
+            .ok_or_else(in_macro)?
+            .as_ref()
+            .map_err(|obstacle| vec![obstacle.clone()])?;
+        let functions =
+            reaches.iter().chain([host]).unique_by(|function| program.functions[**function].unit);
+        let units: Vec<_> = functions.filter_map(syntax_of).try_collect()?;
+        let proof =
+            prove(session.whole, &Question { host: *host, statement, syntax: &units }, session)?;
+        let plan = parcc_plan::plan(proof, session.costs);
+        let site = Site {
+            program,
+            unit,
+            syntax,
+            text: session.files.text(statement.start.file),
+            dialect: dialect.ok_or_else(in_macro)?,
+        };
+        let edit = parcc_plan::verify(&plan, &program.functions[*host].body)
+            .and_then(|()| parcc_patch::rewrite(&plan, &site));
+        Ok::<_, Vec<Obstacle>>((plan, edit.map_err(|obstacle| vec![obstacle])?))
+    };
+    let mut copies: Vec<_> = hosts.iter().map(copy).try_collect()?;
+    if !copies.iter().map(|(_, edit)| edit).all_equal() {
+        return Err(vec![Code::Copies.at(statement.start)]);
+    }
+    let (plan, edit) = copies.swap_remove(0);
+    Ok(Safe { plan, edit, reaches, passed_over: None })
+}
+
+fn dialect(unit: &Unit) -> Dialect {
+    let flags = || unit.flags.iter().filter_map(|flag| flag.to_str());
+    let standard =
+        flags().rfind(|flag| flag.starts_with("-std=") || *flag == "-ansi").unwrap_or_default();
+    Dialect {
+        is_cxx: unit.language == Language::Cxx,
+        is_old: ["-ansi", "89", "90", "98", "03", ":1990"]
+            .iter()
+            .any(|ending| standard.ends_with(ending)),
+        is_strict: flags()
+            .any(|flag| matches!(flag, "-Werror" | "-Werror=all" | "-Werror=unknown-pragmas")),
+    }
+}
+
+impl Surroundings for Session<'_> {
+    fn was_called(&self, place: Position) -> bool {
+        self.costs.was_called(place)
+    }
+
+    fn word_at(&self, place: Position) -> Option<String> {
+        let line = self.files.rest_of_line(place)?;
+        let length =
+            line.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
+        (length > 0).then(|| line[..length].to_str_lossy().into_owned())
+    }
+}

@@ -1,0 +1,163 @@
+//! Chooses among the safe loops, and makes the patches of those whose edits compile.
+
+use super::judge::{Region, Safe};
+use super::{Session, check};
+use anyhow::Result;
+use itertools::Itertools;
+use parcc_model::obstacle::Code;
+use parcc_model::position::{FileId, Span};
+use parcc_patch::{Edit, HEADER_NAME};
+use parcc_plan::{Gain, Offer};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+/// A patch must save this share of the whole time to be worth a review.
+const LEAST_GAIN_SHARE: f64 = 0.001;
+
+pub struct Patch {
+    pub name: String,
+    pub diff: Vec<u8>,
+}
+
+/// A file as the edits leave it.
+pub struct Changed {
+    pub path: PathBuf,
+    pub text: Vec<u8>,
+}
+
+pub fn select(session: &Session, regions: &mut [Region]) -> Result<Vec<Patch>> {
+    let mut passed = Vec::new();
+    loop {
+        let chosen = choose(session, regions);
+        let unchecked =
+            chosen.iter().copied().filter(|index| !passed.contains(index)).collect_vec();
+        let rejected = check::rejected(
+            session,
+            &unchecked.iter().map(|&index| &regions[index]).collect_vec(),
+        )?;
+        if rejected.iter().all(Option::is_none) {
+            let edits = chosen.iter().filter_map(|&index| {
+                Some((regions[index].span.start.file, &regions[index].verdict.as_ref().ok()?.edit))
+            });
+            return Ok(changed_files(session, &edits.collect_vec())
+                .iter()
+                .enumerate()
+                .filter_map(|(number, file)| patch(session, number, file))
+                .collect());
+        }
+        for (index, problem) in unchecked.into_iter().zip(rejected) {
+            match problem {
+                Some(problem) => {
+                    regions[index].verdict =
+                        Err(vec![Code::Rejected.about(problem, &[regions[index].span.start])])
+                }
+                None => passed.push(index),
+            }
+        }
+    }
+}
+
+pub fn gain(session: &Session, safe: &Safe) -> Gain {
+    parcc_plan::gain(&safe.plan, session.costs, session.cores, safe.edit.has_threshold)
+}
+
+/// The edited files, and the guard header if they need it: in the folder that they share.
+pub fn changed_files(session: &Session, edits: &[(FileId, &Edit)]) -> Vec<Changed> {
+    let folder_of =
+        |file: FileId| session.files.path(file).parent().unwrap_or(&session.project.root);
+    let users = edits
+        .iter()
+        .filter(|(_, edit)| edit.include_at.is_some())
+        .map(|(file, _)| folder_of(*file));
+    let shared =
+        users.reduce(|a, b| a.ancestors().find(|folder| b.starts_with(folder)).unwrap_or(a));
+    let header = shared.map(|folder| Changed {
+        path: folder.join(HEADER_NAME),
+        text: parcc_patch::header_text().into(),
+    });
+    let by_file = edits
+        .iter()
+        .copied()
+        .into_group_map()
+        .into_iter()
+        .sorted_by_key(|(file, _)| session.files.path(*file));
+    let sources = by_file.map(|(file, edits)| {
+        let include = header
+            .as_ref()
+            .and_then(|header| pathdiff::diff_paths(&header.path, folder_of(file)))
+            .unwrap_or_default();
+        Changed {
+            path: session.files.path(file).into(),
+            text: parcc_patch::apply(session.files.text(file), &edits, &include.to_string_lossy()),
+        }
+    });
+    sources.collect_vec().into_iter().chain(header).collect()
+}
+
+/// Returns the indices of the chosen regions, and tells each other safe one why it is not.
+fn choose(session: &Session, regions: &mut [Region]) -> Vec<usize> {
+    for region in regions.iter_mut() {
+        let Ok(safe) = &mut region.verdict else { continue };
+        let unaccepted = safe
+            .plan
+            .proof
+            .assumptions
+            .iter()
+            .filter(|assumption| !session.accepted.contains(assumption))
+            .join(" --assume ");
+        let is_small = !session.ignores_costs
+            && gain(session, safe).expected < LEAST_GAIN_SHARE * session.costs.seconds;
+        let reason = if is_small {
+            Some(Code::TooSmall)
+        } else {
+            (!unaccepted.is_empty()).then_some(Code::NotAccepted)
+        };
+        safe.passed_over = reason.map(|code| code.about(unaccepted, &[]));
+    }
+    let open = regions.iter().enumerate().filter_map(|(index, region)| {
+        Some((
+            index,
+            region.span,
+            region.verdict.as_ref().ok().filter(|safe| safe.passed_over.is_none())?,
+        ))
+    });
+    let open = open.collect_vec();
+    let offers = open.iter().map(|(_, outer, safe)| {
+        let is_inside = |inner: &Span| {
+            inner != outer
+                && (outer.contains(inner.start)
+                    || session.costs.loops[inner]
+                        .hosts
+                        .iter()
+                        .any(|host| safe.reaches.contains(host)))
+        };
+        Offer {
+            gain: if session.ignores_costs { 0.0 } else { gain(session, safe).expected },
+            inside: open.iter().positions(|(_, inner, _)| is_inside(inner)).collect(),
+        }
+    });
+    let chosen = parcc_plan::choose(&offers.collect_vec())
+        .into_iter()
+        .map(|offer| open[offer].0)
+        .collect_vec();
+    for (_, region) in regions.iter_mut().enumerate().filter(|(index, _)| !chosen.contains(index)) {
+        region
+            .verdict
+            .iter_mut()
+            .for_each(|safe| _ = safe.passed_over.get_or_insert(Code::Nested.about("", &[])));
+    }
+    chosen
+}
+
+fn patch(session: &Session, number: usize, file: &Changed) -> Option<Patch> {
+    let (old, path): (_, &Path) =
+        (std::fs::read(&file.path).ok(), session.files.relative(&file.path));
+    let name = path
+        .file_name()?
+        .to_string_lossy()
+        .replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "_");
+    let diff =
+        || parcc_patch::unified_diff(path.as_os_str().as_bytes(), old.as_deref(), &file.text);
+    (old.as_ref() != Some(&file.text))
+        .then(|| Patch { name: format!("{:03}-{name}.patch", number + 1), diff: diff() })
+}

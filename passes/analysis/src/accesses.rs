@@ -1,0 +1,304 @@
+//! All that a loop does to memory and to the world, as descriptors and hazards.
+
+use crate::evaluate::Evaluator;
+use crate::points_to::Objects;
+use crate::region::Region;
+use crate::solver::{System, at_most};
+use crate::whole::{Effect, Target, effects_of, ends_the_run};
+use parcc_model::atom::{Atom, Function, Storage};
+use parcc_model::cfg::BlockId;
+use parcc_model::guard::Fact;
+use parcc_model::ir::{AliasClass, Op, ValueId};
+use parcc_model::obstacle::{Code, Obstacle};
+use parcc_model::poly::Poly;
+use parcc_model::position::Position;
+use parcc_model::program::FunctionId;
+use rustc_hash::FxHashSet;
+use std::sync::Arc;
+
+/// What a loop does, before any value has been evaluated.
+#[derive(Default)]
+pub struct Effects<'r> {
+    touches: Vec<Touch<'r>>,
+    pub hazards: Vec<(BlockId, Obstacle)>,
+    pub sets_errno: Option<Obstacle>,
+    /// The most stack that a callee needs, and the call.
+    pub deepest_call: Option<(u64, ValueId)>,
+}
+
+struct Touch<'r> {
+    instruction: ValueId,
+    target: Target<'r>,
+    objects: Objects,
+    is_write: bool,
+    class: AliasClass,
+    position: Position,
+}
+
+/// The bytes that one instruction reads or writes, over all the times that it runs.
+#[derive(Clone)]
+pub struct Access {
+    pub is_write: bool,
+    pub objects: Objects,
+    /// `None` for anywhere in the objects.
+    pub bytes: Option<Bytes>,
+    /// The variable or pointer that it goes through, if there is just one.
+    pub base: Option<Atom>,
+    /// The arrays that the language confines it to, outermost first.
+    pub windows: Vec<Bytes>,
+    /// What holds whenever it happens.
+    pub facts: Vec<Fact>,
+    /// Invariant facts without which its address may wrap around.
+    pub provisos: Vec<Fact>,
+    /// The loop counts on no iteration touching what it touches, its own included.
+    pub is_relied_on: bool,
+    pub class: AliasClass,
+    pub position: Position,
+    pub name: Name,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Bytes {
+    pub start: Poly,
+    pub count: Poly,
+}
+
+/// Where to find what the source calls the memory.
+#[derive(Clone)]
+pub enum Name {
+    Address(ValueId),
+    InCallee(FunctionId, ValueId),
+    Given(String),
+}
+
+impl<'r> Effects<'r> {
+    pub fn of(region: &'r Region) -> Self {
+        let (whole, body, shared) = (region.whole, &region.body, region.shared_objects());
+        let mut effects = Self::default();
+        let head = region.initialisation().filter(|&value| matches!(body[value].op, Op::Load(_)));
+        for instruction in head.chain(region.values()) {
+            effects_of(
+                whole,
+                &whole.summaries,
+                body,
+                instruction,
+                region.origin(instruction),
+                &mut |effect| match effect {
+                    Effect::Access { target, is_write, class, position } => {
+                        let objects = match target {
+                            Target::Within(objects, _) => objects.clone(),
+                            Target::Bytes(address, _)
+                            | Target::Counted(address, _)
+                            | Target::Around(address) => region.objects(address),
+                        };
+                        let objects =
+                            if is_write { whole.points_to.writable(objects) } else { objects };
+                        effects.touches.push(Touch {
+                            instruction,
+                            target,
+                            objects,
+                            is_write,
+                            class,
+                            position,
+                        });
+                    }
+                    Effect::Hazard(hazard) => {
+                        effects.hazards.push((region.home(instruction), hazard))
+                    }
+                    Effect::SetsErrno(call) => _ = effects.sets_errno.get_or_insert(call),
+                    Effect::Stack(bytes) => {
+                        effects.deepest_call = effects.deepest_call.max(Some((bytes, instruction)))
+                    }
+                },
+            );
+        }
+        // What only an iteration can reach is no one else's concern, but its contents still change.
+        let written = effects.written();
+        effects.touches.retain_mut(|touch| {
+            if !touch.is_write {
+                touch.objects = touch.objects.within(&shared);
+            }
+            touch.is_write
+                || written.iter().any(|write| write.0.meets(&touch.objects))
+                || !region.lifted.is_empty()
+        });
+        for (from, to) in
+            region.cfg.exits(region.id).filter(|&exit| Some(exit) != region.test_of(region.id))
+        {
+            let mut hazard = None;
+            for call in ends_the_run(body, to).unwrap_or_default() {
+                effects_of(
+                    whole,
+                    &whole.summaries,
+                    body,
+                    call,
+                    region.origin(call),
+                    &mut |effect| match effect {
+                        Effect::Hazard(found)
+                            if hazard.is_none()
+                                || matches!(found.code, Code::Ending | Code::Exception) =>
+                        {
+                            hazard = Some(found)
+                        }
+                        _ => {}
+                    },
+                );
+            }
+            effects.hazards.push((
+                to,
+                hazard.unwrap_or_else(|| Code::EarlyExit.at(body.terminator(from).position)),
+            ));
+        }
+        effects
+    }
+
+    pub fn written(&self) -> Vec<(Objects, AliasClass)> {
+        let mut found: Vec<(Objects, AliasClass)> = Vec::new();
+        for touch in self.touches.iter().filter(|touch| touch.is_write) {
+            match found.iter_mut().find(|write| write.1 == touch.class) {
+                Some(write) => write.0.add(&touch.objects),
+                None => found.push((touch.objects.clone(), touch.class)),
+            }
+        }
+        found
+    }
+
+    /// The accesses to memory that iterations share, each once.
+    pub fn accesses(&self, evaluator: &mut Evaluator) -> Vec<Access> {
+        let region = evaluator.region;
+        let shared = region.shared_objects();
+        let touches = self.touches.iter().filter(|touch| touch.objects.meets(&shared));
+        let mut described: Vec<_> = touches
+            .filter_map(|touch| Some((touch, describe(evaluator, touch, &shared)?)))
+            .collect();
+        let mut seen = FxHashSet::default();
+        described.iter_mut().for_each(|(touch, access)| {
+            access.is_relied_on = evaluator.tentative.contains(&touch.instruction)
+        });
+        described.retain(|(touch, access)| {
+            access.bytes.is_none()
+                || seen.insert((
+                    access.bytes.clone(),
+                    access.is_write,
+                    access.is_relied_on,
+                    region.home(touch.instruction),
+                ))
+        });
+
+        let lifted = region.lifted.iter().map(|lifted| {
+            let base = Atom::Address(Arc::new(lifted.storage.clone()));
+            Access {
+                is_write: true,
+                objects: match lifted.storage {
+                    Storage::Global(symbol) => region.whole.points_to.global(symbol),
+                    Storage::Local(local, _) => region.objects(local),
+                },
+                bytes: Some(Bytes {
+                    start: (&base).into(),
+                    count: i128::from(lifted.bytes).into(),
+                }),
+                base: Some(base),
+                windows: Vec::new(),
+                facts: Vec::new(),
+                provisos: Vec::new(),
+                is_relied_on: true,
+                class: AliasClass::Raw,
+                position: lifted.position,
+                name: Name::Given(lifted.variable.name.clone()),
+            }
+        });
+        described.into_iter().map(|(_, access)| access).chain(lifted).collect()
+    }
+}
+
+/// `None` if the access cannot happen, or is to memory of the iteration's own.
+fn describe(evaluator: &mut Evaluator, touch: &Touch, shared: &Objects) -> Option<Access> {
+    let region = evaluator.region;
+    let mut facts = evaluator.facts(region.home(touch.instruction)).to_vec();
+    let start = touch.target.address().map(|address| evaluator.signed(address));
+    let base = start.as_ref().and_then(Poly::base).cloned();
+    if matches!(base, Some(Atom::Fresh(_))) || facts.iter().any(|fact| fact.truth() == Some(false))
+    {
+        return None;
+    }
+    let (mut windows, mut provisos) = (Vec::new(), Vec::new());
+    let count = match touch.target {
+        Target::Bytes(address, count) => {
+            confine(evaluator, address, &mut windows, &mut facts);
+            Some(i128::from(count).into())
+        }
+        Target::Counted(_, count) => Some(evaluator.read(count, false)),
+        Target::Around(_) | Target::Within(..) => None,
+    };
+    facts.extend(
+        count.iter().filter(|count| count.degree() > 0).map(|count| at_most(1, count.clone())),
+    );
+    let system = System::new(facts, evaluator.budget);
+    let mut plain = |bytes: Bytes| {
+        let mut plain = |value: &Poly| {
+            if wraps(value) { system.unwrapped(value, Some(&mut provisos)) } else { value.clone() }
+        };
+        Bytes { start: plain(&bytes.start), count: plain(&bytes.count) }
+    };
+    Some(Access {
+        is_write: touch.is_write,
+        objects: touch.objects.within(shared),
+        bytes: start
+            .zip(count)
+            .filter(|_| base.is_some())
+            .map(|(start, count)| plain(Bytes { start, count })),
+        windows: windows
+            .into_iter()
+            .rev()
+            .filter(|window| window.start.base() == base.as_ref())
+            .map(plain)
+            .collect(),
+        base,
+        facts: system.facts().to_vec(),
+        provisos,
+        is_relied_on: false,
+        class: touch.class,
+        position: touch.position,
+        name: match touch.target {
+            Target::Within(_, (function, address)) => Name::InCallee(function, address),
+            Target::Bytes(address, _) | Target::Counted(address, _) | Target::Around(address) => {
+                Name::Address(address)
+            }
+        },
+    })
+}
+
+fn wraps(value: &Poly) -> bool {
+    value.mentions(&|atom| {
+        atom.application().is_some_and(|applied| matches!(applied.function, Function::Wrap { .. }))
+    })
+}
+
+/// Finds the arrays around an address, innermost first, and the limits of their subscripts.
+fn confine(
+    evaluator: &mut Evaluator,
+    mut address: ValueId,
+    windows: &mut Vec<Bytes>,
+    facts: &mut Vec<Fact>,
+) {
+    let body = &evaluator.region.body;
+    loop {
+        let operands = &body[address].operands;
+        match &body[address].op {
+            Op::Field { .. } => {}
+            Op::Element(step) if let Some(bound) = step.bound => {
+                let (index, length) =
+                    (evaluator.signed(operands[1]), evaluator.length(step, bound));
+                windows.push(Bytes {
+                    start: evaluator.signed(operands[0]),
+                    count: evaluator.stride(step) * &length,
+                });
+                if index.degree() > 0 {
+                    facts.extend([at_most(0, index.clone()), at_most(index + 1, length)]);
+                }
+            }
+            _ => return,
+        }
+        address = operands[0];
+    }
+}

@@ -1,0 +1,170 @@
+//! Traces a region's constants to the macros that they were written with.
+//!
+//! A constant that can be traced stays symbolic, so the proof holds for any value of its macros. One
+//! that the compiler has folded away is pinned: the guard tests that it is what it was.
+
+use crate::region::Region;
+use itertools::Itertools;
+use parcc_model::atom::{Atom, Constant};
+use parcc_model::ir::Body;
+use parcc_model::poly::Poly;
+use parcc_model::position::{FileId, Position, Span};
+use parcc_model::syntax::{ConstantUse, Purpose, UnitSyntax};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
+
+#[derive(Default)]
+pub struct Configuration {
+    /// How the integer at a place is written, where that is not as a plain number.
+    written: FxHashMap<(Position, i64), Written>,
+    lengths: FxHashMap<u64, Option<Poly>>,
+    pub pins: Vec<Arc<Constant>>,
+    pub ties: Vec<String>,
+    /// The code before the statement may be different in another configuration.
+    pub is_context_unsure: bool,
+}
+
+pub enum Written {
+    As(Poly),
+    /// With some of these, in a way that a polynomial cannot say.
+    With(Vec<Arc<Constant>>),
+}
+
+impl Configuration {
+    pub fn new(region: &Region, units: &[&UnitSyntax]) -> Self {
+        let program = &region.whole.program;
+        let text_around = |at: Position| {
+            units.iter().flat_map(|unit| &unit.functions).filter(move |text| {
+                text.start.file == at.file && (text.start.line..=text.end.line).contains(&at.line)
+            })
+        };
+        let callees = region.whole.reached_from(region.host, region.span);
+        let mut reach = vec![region.span];
+        reach.extend(
+            callees
+                .iter()
+                .flat_map(|&callee| text_around(program.functions[callee].position))
+                .unique(),
+        );
+        let before: Vec<_> = text_around(region.span.start)
+            .map(|text| Span { start: text.start, end: region.span.start })
+            .collect();
+        let meets = |spans: &[Span], other: &Span| {
+            spans.iter().any(|span| span.start <= other.end && other.start <= span.end)
+        };
+
+        let uses = units
+            .iter()
+            .flat_map(|unit| &unit.constants)
+            .filter(|used| meets(&reach, &used.user) || meets(&before, &used.user));
+        let uses: Vec<_> = uses.collect();
+        let mut configuration = Self::default();
+        let bodies = callees.iter().map(|&callee| &program.functions[callee].body);
+        let traced = configuration
+            .trace(&uses, bodies.chain([&region.body, &program.functions[region.host].body]));
+        for used in uses.iter().filter(|used| {
+            used.purpose != Purpose::Value && !traced.contains(&(used.user, used.value))
+        }) {
+            if reach.iter().any(|span| span.contains(used.user.start)) {
+                configuration.pins.extend(macros_in(&used.written));
+            } else {
+                configuration.is_context_unsure |=
+                    used.purpose == Purpose::Control && used.written.degree() > 0;
+            }
+        }
+        for conditional in units.iter().flat_map(|unit| &unit.conditionals) {
+            // A group that holds all of a function decides only whether it exists.
+            let is_inside = |span: &Span| {
+                reach.iter().any(|outer| outer.contains(span.start) || outer.contains(span.end))
+            };
+            if conditional.decides.iter().any(is_inside) {
+                configuration.ties.push(conditional.choice.clone());
+            }
+            configuration.is_context_unsure |= conditional
+                .decides
+                .iter()
+                .any(|span| before.iter().any(|outer| outer.contains(span.end)));
+        }
+        for (built, written) in units.iter().flat_map(|unit| &unit.lengths) {
+            let known =
+                configuration.lengths.entry(*built).or_insert_with(|| Some(written.clone()));
+            known.take_if(|known| known != written || !is_symbolic(known));
+        }
+        configuration
+    }
+
+    /// `None` for a plain number.
+    pub fn written(&self, position: Position, value: i64) -> Option<&Written> {
+        self.written.get(&(position, value))
+    }
+
+    /// An array dimension: a macro if all dimensions of that size are written with it.
+    pub fn length(&self, built: u64) -> Poly {
+        self.lengths.get(&built).cloned().flatten().unwrap_or_else(|| i128::from(built).into())
+    }
+
+    pub fn symbolic_lengths(&self) -> Vec<(u64, Poly)> {
+        self.lengths
+            .iter()
+            .filter_map(|(&built, written)| Some((built, written.clone()?)))
+            .sorted()
+            .collect()
+    }
+
+    /// Gives each integer to the innermost use with its value. Returns the uses that got just one.
+    fn trace<'b>(
+        &mut self,
+        uses: &[&ConstantUse],
+        bodies: impl Iterator<Item = &'b Body>,
+    ) -> FxHashSet<(Span, i64)> {
+        // The IR does not say whether a 32-bit constant is signed.
+        let key = |file: FileId, value: i64| (file, value as i32);
+        let operands = uses.iter().filter(|used| used.purpose != Purpose::Control);
+        let by_value = operands.into_group_map_by(|used| key(used.user.start.file, used.value));
+        let integers = bodies.flat_map(|body| {
+            body.placed()
+                .filter_map(|(_, value)| Some((body[value].position, body.integer(value)?)))
+        });
+        let innermost = integers.unique().filter_map(|integer @ (position, value)| {
+            let around = by_value
+                .get(&key(position.file, value))?
+                .iter()
+                .filter(|used| used.user.contains(position));
+            let used =
+                around.max_by_key(|used| (used.user.start, std::cmp::Reverse(used.user.end)))?;
+            Some(((used.user, used.value), integer))
+        });
+        let mut traced = FxHashSet::default();
+        for ((user, value), integers) in innermost.into_group_map() {
+            let alike =
+                by_value[&key(user.start.file, value)].iter().filter(|used| used.user == user);
+            let forms: Vec<_> = alike.map(|used| &used.written).unique().collect();
+            let is_clear = forms.len() == 1
+                && integers.len() == 1
+                && integers[0].1 == value
+                && is_symbolic(forms[0]);
+            traced.extend(is_clear.then_some((user, value)));
+            for integer in
+                integers.into_iter().filter(|_| forms.iter().any(|form| form.degree() > 0))
+            {
+                let macros = || forms.iter().flat_map(|form| macros_in(form)).collect();
+                self.written.insert(
+                    integer,
+                    if is_clear { Written::As(forms[0].clone()) } else { Written::With(macros()) },
+                );
+            }
+        }
+        traced
+    }
+}
+
+pub fn macros_in(value: &Poly) -> impl Iterator<Item = Arc<Constant>> + '_ {
+    value.atoms().filter_map(|atom| match atom {
+        Atom::Macro(constant) => Some(constant.clone()),
+        _ => None,
+    })
+}
+
+fn is_symbolic(value: &Poly) -> bool {
+    macros_in(value).all(|constant| constant.text.is_some() && !constant.is_size)
+}

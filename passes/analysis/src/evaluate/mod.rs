@@ -1,0 +1,276 @@
+//! Writes the values of a region as polynomials, on demand.
+
+mod facts;
+mod induction;
+mod integers;
+
+use crate::configuration::{Configuration, Written, macros_in};
+use crate::library::{self, Returns};
+use crate::points_to::Objects;
+use crate::region::Region;
+use crate::solver::{Budget, System};
+use parcc_model::atom::{Atom, Cell, Constant, Storage, wrap};
+use parcc_model::cfg::BlockId;
+use parcc_model::guard::Fact;
+use parcc_model::ir::{AliasClass, Op, SlotId, Step, Transfer, Type, ValueId};
+use parcc_model::poly::Poly;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// A value that takes a longer chain of others to explain stays unexplained.
+const MOST_DEPTH: u32 = 48;
+
+pub struct Evaluator<'r> {
+    pub region: &'r Region<'r>,
+    pub budget: &'r Budget,
+    configuration: &'r Configuration,
+    /// What the loop may write, and as which type.
+    written: Vec<(Objects, AliasClass)>,
+    readings: FxHashMap<(ValueId, bool), Poly>,
+    facts: FxHashMap<BlockId, Rc<Vec<Fact>>>,
+    /// The values from before the statement that one of its variables holds.
+    held: FxHashMap<ValueId, SlotId>,
+    in_progress: FxHashSet<(ValueId, bool)>,
+    depth: u32,
+    /// The loads that were taken for cells.
+    pub cells: Vec<(Atom, ValueId)>,
+    /// Those among them that the loop must still be shown not to overwrite.
+    pub tentative: FxHashSet<ValueId>,
+    /// Invariant facts on which some readings rest.
+    pub provisos: Vec<Fact>,
+    pub pins: Vec<Arc<Constant>>,
+}
+
+impl<'r> Evaluator<'r> {
+    pub fn new(
+        region: &'r Region,
+        configuration: &'r Configuration,
+        budget: &'r Budget,
+        written: Vec<(Objects, AliasClass)>,
+    ) -> Self {
+        let mut held = FxHashMap::default();
+        for value in region.initialisation().chain(region.values()) {
+            if let Op::Get(slot) = region.body[value].op
+                && !region.assigned.contains(&slot)
+            {
+                held.entry(region.body.underlying(value)).or_insert(slot);
+            }
+        }
+        Self {
+            region,
+            budget,
+            configuration,
+            written,
+            held,
+            readings: <_>::default(),
+            facts: <_>::default(),
+            in_progress: <_>::default(),
+            depth: 0,
+            cells: Vec::new(),
+            tentative: <_>::default(),
+            provisos: Vec::new(),
+            pins: configuration.pins.clone(),
+        }
+    }
+
+    pub fn system(&mut self, block: BlockId) -> System<'r> {
+        System::new(self.facts(block).to_vec(), self.budget)
+    }
+
+    pub fn signed(&mut self, value: ValueId) -> Poly {
+        self.read(value, true)
+    }
+
+    /// The mathematical value of some bits. For 64 of them both readings are the signed one.
+    pub fn read(&mut self, value: ValueId, is_signed: bool) -> Poly {
+        let bits = self.region.body[value].ty.bits().unwrap_or(64);
+        let key = (value, is_signed || bits == 64);
+        if let Some(known) = self.readings.get(&key) {
+            return known.clone();
+        }
+        if self.depth > MOST_DEPTH || !self.in_progress.insert(key) {
+            return wrap(self.nameless(value), bits, key.1);
+        }
+        self.depth += 1;
+        let found = match self.held_input(value) {
+            Some(input) => Some(wrap(input, bits, key.1)),
+            None => self.explain(value, bits, key.1).filter(|found| !found.is_lost()),
+        };
+        let found = found.unwrap_or_else(|| wrap(self.opaque(value), bits, key.1));
+        self.depth -= 1;
+        self.in_progress.remove(&key);
+        self.readings.insert(key, found.clone());
+        found
+    }
+
+    /// Asks that the loop be shown not to overwrite what some loads read.
+    pub fn rely_on(&mut self, loads: Vec<ValueId>) {
+        self.tentative.extend(loads);
+    }
+
+    /// The stride of a subscript, in bytes.
+    pub fn stride(&self, step: &Step) -> Poly {
+        step.lengths.iter().fold(i128::from(step.unit).into(), |stride, &length| {
+            stride * self.length(step, length)
+        })
+    }
+
+    pub fn length(&self, step: &Step, built: u64) -> Poly {
+        if step.is_member { i128::from(built).into() } else { self.configuration.length(built) }
+    }
+
+    /// A value from before the statement goes by the variable that holds it. A pointer that is an
+    /// offset from another is written that way, so that their accesses can be compared.
+    fn held_input(&mut self, value: ValueId) -> Option<Poly> {
+        let slot = *self.held.get(&value)?;
+        let offset = (self.region.body[value].ty == Type::Pointer)
+            .then(|| self.explain(value, 64, true))
+            .flatten();
+        let is_named = |offset: &Poly| {
+            offset.base().is_some() && !offset.mentions(&|atom| matches!(atom, Atom::Fixed(..)))
+        };
+        Some(offset.filter(is_named).unwrap_or_else(|| self.input(slot)))
+    }
+
+    fn input(&self, slot: SlotId) -> Poly {
+        Atom::Input(Arc::new(self.region.body.slots[slot].clone())).into()
+    }
+
+    /// A value in terms of its operands.
+    fn explain(&mut self, value: ValueId, bits: u8, is_signed: bool) -> Option<Poly> {
+        let region = self.region;
+        let (instruction, is_inside) = (&region.body[value], region.is_in_statement(value));
+        let operands = &instruction.operands;
+        match &instruction.op {
+            Op::Symbol(symbol) => Some(Atom::Address(Arc::new(Storage::Global(*symbol))).into()),
+            Op::Local(_) if region.is_iteration_local(value) => {
+                Some(Atom::Fresh(region.site(value)).into())
+            }
+            Op::Local(local) => {
+                Some(Atom::Address(Arc::new(Storage::Local(value, local.variable.clone()))).into())
+            }
+            Op::Get(slot)
+                if is_inside
+                    && !region.assigned.contains(slot)
+                    && self.configuration.is_context_unsure =>
+            {
+                Some(wrap(self.input(*slot), bits, is_signed))
+            }
+            Op::Get(slot) if is_inside && region.assigned.contains(slot) => {
+                Some(self.held_by(*slot, operands[0], is_signed))
+            }
+            Op::Get(_) => Some(self.read(operands[0], is_signed)),
+            _ if !is_inside && self.configuration.is_context_unsure => None,
+            Op::Null => Some(Poly::ZERO),
+            Op::Integer(number) => self.integer(value, *number, bits, is_signed),
+            Op::Field { offset } => Some(self.signed(operands[0]) + i128::from(*offset)),
+            Op::Element(step) => {
+                Some(self.signed(operands[0]) + self.signed(operands[1]) * self.stride(step))
+            }
+            Op::Load(transfer) if is_inside => {
+                Some(wrap(self.cell(value, *transfer)?, bits, is_signed))
+            }
+            Op::Call { .. } if region.is_in_loop(value) => {
+                let model = library::model(
+                    &region.whole.program.symbols[region.body.direct_callee(value)?],
+                )?;
+                (model.result == Returns::Fresh).then(|| Atom::Fresh(region.site(value)).into())
+            }
+            Op::Phi { .. } if region.first_and_next(value).is_some() => {
+                self.induction(value, bits, is_signed).filter(|_| region.is_in_loop(value))
+            }
+            Op::Phi { .. } | Op::Select if instruction.ty.bits().is_some() => {
+                self.choice(value, is_signed)
+            }
+            Op::Binary { .. } | Op::Cast(_) if instruction.ty.bits().is_some() => {
+                self.arithmetic(value, bits, is_signed)
+            }
+            _ => None,
+        }
+    }
+
+    /// What a variable that the statement assigns holds, where `value` reaches it.
+    fn held_by(&mut self, slot: SlotId, value: ValueId, is_signed: bool) -> Poly {
+        match self.region.is_in_statement(value) {
+            true => self.read(value, is_signed),
+            false => {
+                wrap(self.input(slot), self.region.body[value].ty.bits().unwrap_or(64), is_signed)
+            }
+        }
+    }
+
+    fn integer(&mut self, value: ValueId, number: i64, bits: u8, is_signed: bool) -> Option<Poly> {
+        match self.configuration.written(self.region.body[value].position, number) {
+            Some(Written::As(written)) if is_signed || number >= 0 => return Some(written.clone()),
+            Some(_) if !self.region.is_in_statement(value) => return None,
+            Some(Written::As(written)) => self.pins.extend(macros_in(written)),
+            Some(Written::With(macros)) => self.pins.extend(macros.iter().cloned()),
+            None => {}
+        }
+        Some(wrap(i128::from(number).into(), bits, is_signed))
+    }
+
+    /// The number that a value is in this build, with its macros pinned.
+    fn pinned(&mut self, value: ValueId) -> Option<i128> {
+        let written = self.signed(value);
+        let number = written
+            .built()
+            .as_constant()
+            .filter(|_| written.degree() == 0 || self.region.is_in_statement(value))?;
+        self.pins.extend(macros_in(&written));
+        Some(number)
+    }
+
+    fn cell(&mut self, load: ValueId, transfer: Transfer) -> Option<Poly> {
+        let (region, from) = (self.region, self.region.body[load].operands[0]);
+        let address = self.signed(from);
+        if transfer.is_ordered || matches!(address.base()?, Atom::Fresh(_)) {
+            return None;
+        }
+        let objects = region.objects(from);
+        let mut writes = self.written.iter().filter(|write| write.0.meets(&objects)).peekable();
+        if writes.peek().is_some() {
+            // Only memory from before the loop is sure to keep its type.
+            if address.varies() {
+                return None;
+            } else if writes.any(|write| write.1.may_alias(transfer.class)) {
+                self.tentative.insert(load);
+            }
+        }
+        let cell =
+            Atom::Cell(Arc::new(Cell { address, bytes: transfer.bytes, ty: region.body[load].ty }));
+        self.cells.push((cell.clone(), load));
+        Some(cell.into())
+    }
+
+    /// A symbol of its own for a value that cannot be explained.
+    fn opaque(&mut self, value: ValueId) -> Poly {
+        let region = self.region;
+        let instruction = &region.body[value];
+        let is_computed = match &instruction.op {
+            Op::Call { .. } => region.is_pure_call(value),
+            Op::Phi { .. } | Op::Load(_) | Op::Undefined | Op::Unmodelled(_) | Op::Local(_) => {
+                false
+            }
+            _ => true,
+        };
+        if region.is_in_loop(value)
+            && is_computed
+            && instruction.operands.iter().all(|&operand| !self.signed(operand).varies())
+        {
+            return Atom::Fixed(value, instruction.ty).into();
+        }
+        self.nameless(value)
+    }
+
+    fn nameless(&self, value: ValueId) -> Poly {
+        let ty = self.region.body[value].ty;
+        if self.region.is_in_loop(value) {
+            Atom::Unknown(self.region.site(value), ty)
+        } else {
+            Atom::Fixed(value, ty)
+        }
+        .into()
+    }
+}

@@ -1,0 +1,194 @@
+//! One loop, in a private copy of its function.
+
+mod objects;
+mod prepare;
+mod shapes;
+mod storage;
+
+pub use objects::name_of;
+pub use storage::Lifted;
+
+use crate::flatten::Inlined;
+use crate::points_to::Objects;
+use crate::whole::{WholeProgram, ends_the_run};
+use index_vec::{IndexVec, index_vec};
+use parcc_model::atom::Site;
+use parcc_model::cfg::{BlockId, Cfg, LoopId};
+use parcc_model::ir::{Body, Op, SlotId, ValueId};
+use parcc_model::obstacle::{Code, Obstacle};
+use parcc_model::position::Span;
+use parcc_model::program::FunctionId;
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+pub struct Region<'w> {
+    pub whole: &'w WholeProgram,
+    pub host: FunctionId,
+    pub span: Span,
+    pub body: Body,
+    pub cfg: Cfg,
+    pub id: LoopId,
+    /// The block that the loop's own test leaves to, in the function as the program has it.
+    pub original_exit: BlockId,
+    pub users: IndexVec<ValueId, SmallVec<[ValueId; 2]>>,
+    pub lifted: Vec<Lifted>,
+    /// The variables that the statement assigns, and those that the loop proper assigns.
+    pub assigned: FxHashSet<SlotId>,
+    pub assigned_in_loop: FxHashSet<SlotId>,
+    homes: IndexVec<ValueId, Option<BlockId>>,
+    order: IndexVec<ValueId, u32>,
+    copies: Vec<Inlined>,
+    everything: Objects,
+}
+
+impl<'w> Region<'w> {
+    pub fn new(whole: &'w WholeProgram, host: FunctionId, span: Span) -> Result<Self, Obstacle> {
+        let vanished = || Code::NotCounted.at(span.start);
+        let original = &whole.program.functions[host].body;
+        let cfg = original.cfg();
+        let id = find_loop(original, &cfg, span).ok_or_else(vanished)?;
+        let (_, original_exit) = loop_test(original, &cfg, id).ok_or_else(vanished)?;
+
+        let (mut body, copies) = prepare::expand(whole, host, span);
+        let lifted = storage::lift(whole, host, span, original_exit, &mut body);
+        let cfg = body.cfg();
+        let id = find_loop(&body, &cfg, span).ok_or_else(vanished)?;
+        let mut order = index_vec![0; body.instructions.len()];
+        (0..)
+            .zip(cfg.order.iter().flat_map(|&block| &body.blocks[block].values))
+            .for_each(|(rank, &value)| order[value] = rank);
+        let sets = || {
+            body.placed().filter_map(|(block, value)| match body[value].op {
+                Op::Set(slot)
+                    if span.contains(body[value].anchor) || cfg.loop_contains(id, block) =>
+                {
+                    Some((block, slot))
+                }
+                _ => None,
+            })
+        };
+        Ok(Self {
+            assigned: sets().map(|set| set.1).collect(),
+            assigned_in_loop: sets()
+                .filter(|set| cfg.loop_contains(id, set.0))
+                .map(|set| set.1)
+                .collect(),
+            users: body.users(),
+            homes: body.homes(),
+            everything: whole.points_to.everything(),
+            whole,
+            host,
+            span,
+            body,
+            cfg,
+            id,
+            original_exit,
+            lifted,
+            order,
+            copies,
+        })
+    }
+
+    pub fn header(&self) -> BlockId {
+        self.cfg.loops[self.id].header
+    }
+
+    pub fn home(&self, value: ValueId) -> BlockId {
+        self.homes[value].expect("a used value is placed")
+    }
+
+    pub fn is_in_loop(&self, value: ValueId) -> bool {
+        self.cfg.loop_contains(self.id, self.home(value))
+    }
+
+    /// Whether an instruction is in the loop or in the initialisation before it.
+    pub fn is_in_statement(&self, value: ValueId) -> bool {
+        let is_phi = matches!(
+            self.body[value].op,
+            Op::Phi { slot: Some(_), .. } | Op::Undefined | Op::Local(_)
+        );
+        self.is_in_loop(value) || (self.span.contains(self.body[value].anchor) && !is_phi)
+    }
+
+    /// The instructions of the loop, each after those that dominate it.
+    pub fn values(&self) -> impl Iterator<Item = ValueId> + '_ {
+        self.cfg.loops[self.id]
+            .blocks
+            .iter()
+            .flat_map(|&block| &self.body.blocks[block].values)
+            .copied()
+    }
+
+    /// The instructions of the statement that run before the loop.
+    pub fn initialisation(&self) -> impl Iterator<Item = ValueId> + '_ {
+        let before = self
+            .body
+            .placed()
+            .map(|(_, value)| value)
+            .filter(|&value| self.order[value] < self.site_of_loop(self.id).order);
+        before.filter(|&value| self.is_in_statement(value))
+    }
+
+    pub fn site(&self, value: ValueId) -> Site {
+        Site { order: self.order[value], value, is_twin: false }
+    }
+
+    pub fn site_of_loop(&self, id: LoopId) -> Site {
+        self.site(self.body.blocks[self.cfg.loops[id].header].values[0])
+    }
+
+    /// The edge by which a loop's own test leaves it.
+    pub fn test_of(&self, id: LoopId) -> Option<(BlockId, BlockId)> {
+        loop_test(&self.body, &self.cfg, id)
+    }
+
+    /// The value that a header phi starts with, and the one that it goes on with.
+    pub fn first_and_next(&self, phi: ValueId) -> Option<(ValueId, ValueId)> {
+        let id = self.cfg.innermost_loop[self.home(phi)]
+            .filter(|&id| self.cfg.loops[id].header == self.home(phi))?;
+        let only = |is_back: bool| {
+            let mut values = self
+                .body
+                .incoming(phi)
+                .filter(|&(from, _)| self.cfg.loop_contains(id, from) == is_back)
+                .map(|edge| edge.1);
+            values.next().filter(|&first| values.all(|other| other == first))
+        };
+        only(false).zip(only(true))
+    }
+
+    /// The values that something becomes by way of phis, itself included.
+    pub fn flows_from(&self, start: ValueId, passes: impl Fn(ValueId) -> bool) -> Vec<ValueId> {
+        let (mut found, mut seen) = (vec![start], FxHashSet::from_iter([start]));
+        for index in 0.. {
+            let Some(&value) = found.get(index) else { break };
+            let phis = self.users[value]
+                .iter()
+                .filter(|&&user| matches!(self.body[user].op, Op::Phi { .. }) && passes(user));
+            found.extend(phis.filter(|&&phi| seen.insert(phi)));
+        }
+        found
+    }
+}
+
+fn find_loop(body: &Body, cfg: &Cfg, span: Span) -> Option<LoopId> {
+    cfg.loops
+        .iter_enumerated()
+        .find(|(_, found)| body.loop_span(found) == Some(span))
+        .map(|(id, _)| id)
+}
+
+/// The first branch out of a loop that every iteration passes, error paths apart.
+fn loop_test(body: &Body, cfg: &Cfg, id: LoopId) -> Option<(BlockId, BlockId)> {
+    let is_test = |&(from, _): &(BlockId, BlockId)| {
+        body.terminator(from).op == Op::Branch
+            && cfg.innermost_loop[from] == Some(id)
+            && cfg.loops[id].latches.iter().all(|&latch| cfg.dominates(from, latch))
+    };
+    let is_in_statement = |to| {
+        body.loop_span(&cfg.loops[id]).is_some_and(|span| span.contains(body.terminator(to).anchor))
+    };
+    cfg.exits(id).filter(is_test).find(|&(from, to)| {
+        from == cfg.loops[id].header || !is_in_statement(to) || ends_the_run(body, to).is_none()
+    })
+}

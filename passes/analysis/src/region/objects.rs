@@ -1,0 +1,114 @@
+//! Ties the values of a region's copy to the whole program: their objects and their names.
+
+use super::Region;
+use crate::points_to::Objects;
+use parcc_model::atom::Storage;
+use parcc_model::ir::{Body, Op, Type, ValueId};
+use parcc_model::position::Position;
+use parcc_model::program::{FunctionId, Program};
+
+impl Region<'_> {
+    /// The instruction of the program that a value is a copy of.
+    pub fn origin(&self, value: ValueId) -> Option<(FunctionId, ValueId)> {
+        let earlier = self.copies.partition_point(|copy| copy.first <= value);
+        let (function, first) = self.copies[..earlier]
+            .last()
+            .map_or((self.host, 0), |copy| (copy.callee, copy.first.index()));
+        let original = ValueId::new(value.index() - first);
+        self.whole.program.functions[function]
+            .body
+            .instructions
+            .get(original)
+            .map(|_| (function, original))
+    }
+
+    /// What a value may point into, in this calling context.
+    pub fn objects(&self, value: ValueId) -> Objects {
+        let of = |value: ValueId| {
+            self.origin(value)
+                .map(|(function, original)| self.whole.points_to.objects(function, original))
+        };
+        let mut found = Objects::default();
+        for root in self.body.roots(value) {
+            match self.body[root].op {
+                Op::Null | Op::Undefined | Op::Integer(_) => {}
+                _ => found.add(of(root).as_ref().unwrap_or(&self.everything)),
+            }
+        }
+        of(value).map_or(found.clone(), |own| found.within(&own))
+    }
+
+    /// The objects that exist when the loop starts, and that it can reach.
+    pub fn shared_objects(&self) -> Objects {
+        let mut roots = Objects::default();
+        for &operand in
+            self.initialisation().chain(self.values()).flat_map(|value| &self.body[value].operands)
+        {
+            let may_point = matches!(
+                self.body[operand].ty,
+                Type::Pointer | Type::Integer { bits: 64 } | Type::Other
+            );
+            if may_point && !self.is_in_loop(operand) && !self.is_iteration_local(operand) {
+                roots.add(&self.objects(operand));
+            }
+        }
+        for lifted in &self.lifted {
+            if let Storage::Local(local, _) = lifted.storage {
+                roots.add(&self.objects(local));
+            }
+        }
+        self.whole.points_to.reachable(&roots)
+    }
+
+    /// Whether a value is the address of a local of which each iteration has its own.
+    pub fn is_iteration_local(&self, value: ValueId) -> bool {
+        let Op::Local(local) = &self.body[value].op else { return false };
+        let is_inner =
+            local.variable.as_ref().is_none_or(|variable| self.span.contains(variable.declared));
+        let is_used_before = |&user: &ValueId| {
+            self.site(user) < self.site_of_loop(self.id) || !self.is_in_statement(user)
+        };
+        self.is_in_loop(value) || (is_inner && !self.users[value].iter().any(is_used_before))
+    }
+}
+
+/// What the source calls the memory at an address: a variable, or the member that holds a pointer.
+pub fn name_of(
+    program: &Program,
+    body: &Body,
+    mut address: ValueId,
+    word_at: &dyn Fn(Position) -> Option<String>,
+) -> String {
+    let mut is_loaded = false;
+    // Phis can form cycles.
+    for _ in 0..64 {
+        let instruction = &body[address];
+        let word = || {
+            word_at(instruction.position)
+                .filter(|_| program.files[instruction.position.file].is_own)
+        };
+        let name = match &instruction.op {
+            Op::Get(slot) | Op::Phi { slot: Some(slot), .. } => {
+                Some(body.slots[*slot].variable.name.clone()).filter(|name| !name.starts_with("__"))
+            }
+            Op::Symbol(symbol) => Some(program.symbols[*symbol].source_name().to_owned()),
+            Op::Local(local) => local.variable.as_ref().map(|variable| variable.name.clone()),
+            Op::Field { .. }
+                if is_loaded || matches!(body[instruction.operands[0]].op, Op::Get(_)) =>
+            {
+                word()
+            }
+            Op::Element(_) if matches!(body[instruction.operands[0]].op, Op::Parameter { .. }) => {
+                word()
+            }
+            _ => None,
+        };
+        is_loaded |= matches!(instruction.op, Op::Load(_));
+        match (name, instruction.operands.first()) {
+            (Some(name), _) => return name,
+            (None, Some(&next)) => address = next,
+            (None, None) => break,
+        }
+    }
+    "memory".into()
+}

@@ -1,0 +1,204 @@
+//! What becomes of the variables that a loop assigns.
+
+mod extreme;
+mod reduction;
+
+use crate::evaluate::Evaluator;
+use crate::region::Region;
+use itertools::Itertools;
+use parcc_model::ir::{Op, SlotId, Type, ValueId, Variable};
+use parcc_model::obstacle::{Code, Obstacle};
+use parcc_model::proof::Role;
+use rustc_hash::FxHashSet;
+
+#[derive(Default)]
+pub struct Scalars {
+    pub roles: Vec<(Variable, Role)>,
+    /// Some floating-point result depends on the order of the iterations.
+    pub reorders_floats: bool,
+}
+
+/// How the loop uses one part of a variable.
+struct Usage {
+    slot: SlotId,
+    phi: Option<ValueId>,
+    sets: Vec<ValueId>,
+    /// A read that may find the value of an earlier iteration.
+    carried_read: Option<ValueId>,
+    is_used_after: bool,
+    is_always_assigned: bool,
+}
+
+/// Gives each variable but the counter its role, or else adds an obstacle.
+pub fn classify(
+    evaluator: &mut Evaluator,
+    counter: Option<ValueId>,
+    obstacles: &mut Vec<Obstacle>,
+) -> Scalars {
+    let (region, body) = (evaluator.region, &evaluator.region.body);
+    let mut scalars = Scalars::default();
+    let usages = region.assigned_in_loop.iter().sorted().map(|&slot| usage(region, slot));
+    let usages: Vec<_> =
+        usages.filter(|usage| usage.phi.is_none() || usage.phi != counter).collect();
+    let extremes: Vec<_> = usages
+        .iter()
+        .filter_map(|usage| Some((usage, extreme::find(region, usage, &usages)?)))
+        .collect();
+    for (variable, parts) in &usages.iter().chunk_by(|usage| &body.slots[usage.slot].variable) {
+        let parts: Vec<_> = parts.collect();
+        let leader = extremes.iter().find(|(_, found)| found.companions.contains(&parts[0].slot));
+        let role = match (&parts[..], leader) {
+            ([_], Some((leader, _))) => {
+                Ok(Role::Companion(body.slots[leader.slot].variable.clone()))
+            }
+            ([only], _)
+                if let Some((_, found)) =
+                    extremes.iter().find(|(usage, _)| usage.slot == only.slot) =>
+            {
+                Ok(found.role.clone())
+            }
+            ([only], _) if only.carried_read.is_some() && body.slots[only.slot].is_whole => {
+                carried(evaluator, only, &mut scalars)
+            }
+            _ => private(region, variable, &parts),
+        };
+        match role {
+            Ok(role) if region.span.contains(variable.declared) => {
+                let is_harmless = matches!(role, Role::Private { .. });
+                obstacles.extend((!is_harmless).then(|| {
+                    Code::Form.about(
+                        "it declares a second variable that it changes",
+                        &[variable.declared],
+                    )
+                }));
+            }
+            Ok(role) => scalars.roles.push((variable.clone(), role)),
+            Err(obstacle) => obstacles.push(obstacle),
+        }
+    }
+    obstacles.extend(unnamed_carriers(region, counter));
+    scalars
+}
+
+/// Whether what a header phi holds when the loop ends is ever read.
+pub fn is_used_after(region: &Region, phi: ValueId) -> bool {
+    let flows = region.flows_from(phi, |_| true);
+    let mut users = flows.iter().flat_map(|&value| &region.users[value]);
+    users.any(|&user| !region.is_in_loop(user) && !matches!(region.body[user].op, Op::Phi { .. }))
+}
+
+fn usage(region: &Region, slot: SlotId) -> Usage {
+    let body = &region.body;
+    let phi = body
+        .phis(region.header())
+        .find(|&phi| matches!(body[phi].op, Op::Phi { slot: Some(own), .. } if own == slot));
+    let unchanged =
+        phi.map_or(Vec::new(), |phi| region.flows_from(phi, |next| region.is_in_loop(next)));
+    let mut readers = unchanged.iter().flat_map(|&value| &region.users[value]).copied();
+    let next = phi.and_then(|phi| region.first_and_next(phi)).map(|values| values.1);
+    Usage {
+        slot,
+        phi,
+        sets: region.values().filter(|&value| body[value].op == Op::Set(slot)).collect(),
+        carried_read: readers
+            .find(|&user| region.is_in_loop(user) && !matches!(body[user].op, Op::Phi { .. })),
+        is_used_after: phi.is_some_and(|phi| is_used_after(region, phi)),
+        is_always_assigned: next.is_some_and(|next| !unchanged.contains(&next)),
+    }
+}
+
+fn carried(
+    evaluator: &mut Evaluator,
+    usage: &Usage,
+    scalars: &mut Scalars,
+) -> Result<Role, Obstacle> {
+    let phi = usage.phi.expect("a carried variable has a phi");
+    if let Some(found) = reduction::find(evaluator, usage, phi) {
+        scalars.reorders_floats |= found.reorders_floats;
+        return Ok(found.role);
+    }
+    let is_wide = evaluator.region.body[phi].ty.bits() >= Some(32);
+    let advance = evaluator.advance(phi).filter(|advance| is_wide && !advance.step.varies());
+    advance
+        .map(|advance| Role::Linear(advance.step))
+        .ok_or_else(|| carried_obstacle(evaluator.region, usage))
+}
+
+fn carried_obstacle(region: &Region, usage: &Usage) -> Obstacle {
+    let places = usage
+        .sets
+        .last()
+        .into_iter()
+        .chain(&usage.carried_read)
+        .map(|&value| region.body[value].position);
+    Code::CarriedVariable.about(&region.body.slots[usage.slot].variable.name, &places.collect_vec())
+}
+
+fn private(region: &Region, variable: &Variable, parts: &[&Usage]) -> Result<Role, Obstacle> {
+    let body = &region.body;
+    if let Some(carried) = parts.iter().find(|part| part.carried_read.is_some()) {
+        return Err(carried_obstacle(region, carried));
+    }
+    let others = body
+        .slots
+        .iter_enumerated()
+        .filter(|(id, slot)| slot.variable == *variable && !region.assigned_in_loop.contains(id));
+    let others: FxHashSet<_> = others.map(|(id, _)| id).collect();
+    let reads_other_part = region
+        .values()
+        .any(|value| matches!(body[value].op, Op::Get(slot) if others.contains(&slot)));
+    match parts.iter().find(|part| part.is_used_after && !part.is_always_assigned) {
+        // OpenMP does not notice an assignment made through a pointer, in a callee.
+        Some(part)
+            if body.slots[part.slot].is_whole
+                && part.sets.iter().all(|&set| is_plain_assignment(region, set)) =>
+        {
+            Ok(Role::LastAssigned)
+        }
+        Some(part) => Err(Code::LastValue.about(&variable.name, &[body[part.sets[0]].position])),
+        None => {
+            let keeps_last = parts.iter().any(|part| part.is_used_after);
+            Ok(Role::Private { keeps_first: keeps_last || reads_other_part, keeps_last })
+        }
+    }
+}
+
+fn is_plain_assignment(region: &Region, set: ValueId) -> bool {
+    region.body[set].position == region.body[set].anchor
+        && region.cfg.innermost_loop[region.home(set)] == Some(region.id)
+}
+
+/// Header phis that no marked variable accounts for. One that only ever holds what the loop's own
+/// variables held before they were initialised carries nothing.
+fn unnamed_carriers(region: &Region, counter: Option<ValueId>) -> Option<Obstacle> {
+    let body = &region.body;
+    let is_marked = |phi: ValueId| matches!(body[phi].op, Op::Phi { slot: Some(slot), .. } if region.assigned_in_loop.contains(&slot));
+    let starts_defined = |&phi: &ValueId| {
+        let (mut pending, mut seen) = (vec![phi], FxHashSet::default());
+        while let Some(value) = pending.pop() {
+            match body[value].op {
+                Op::Phi { .. } if value == phi || !region.is_in_loop(value) => pending
+                    .extend(body[value].operands.iter().filter(|&&operand| seen.insert(operand))),
+                Op::Undefined => {}
+                _ if region.is_in_loop(value) => {}
+                _ => return true,
+            }
+        }
+        false
+    };
+    let is_changed =
+        |&phi: &ValueId| region.first_and_next(phi).is_none_or(|(_, next)| next != phi);
+    // Clang keeps the target of a jump out of a scope in a variable, which it sets before each use.
+    let is_read = |&phi: &ValueId| {
+        body[phi].ty != Type::Void
+            && region.flows_from(phi, |_| true).iter().any(|&value| {
+                region.users[value]
+                    .iter()
+                    .any(|&user| !matches!(body[user].op, Op::Phi { .. } | Op::Switch))
+            })
+    };
+    let mut phis =
+        body.phis(region.header()).filter(|&phi| Some(phi) != counter && !is_marked(phi));
+    phis.find(|phi| is_changed(phi) && starts_defined(phi) && is_read(phi))
+        .map(|phi| Code::CarriedVariable.about("a temporary", &[body[phi].position]))
+}

@@ -1,0 +1,109 @@
+//! The pattern of a loop whose iterations are shared out among threads.
+
+use crate::costs::Costs;
+use parcc_model::plan::{Plan, Schedule, Work};
+use parcc_model::proof::{Proof, Role};
+
+/// Starting and joining the threads, and moving the data to their caches.
+const SECONDS_PER_ENTRY: f64 = 3e-6;
+/// An entry that is shorter than this stays on one thread.
+const SECONDS_THAT_PAY: f64 = 1e-5;
+/// What a directive costs when its `if` clause fails.
+const SECONDS_PER_IDLE_ENTRY: f64 = 5e-7;
+/// Iterations this long are worth handing out at run time, in chunks of this length.
+const SECONDS_OF_HEAVY_ITERATION: f64 = 4e-7;
+const SECONDS_PER_CHUNK: f64 = 2e-5;
+/// Users profile a small input, and care about runs of about this length.
+const SECONDS_OF_REAL_RUN: f64 = 10.0;
+const MOST_GROWTH: f64 = 300.0;
+
+/// What a plan saves, in seconds of the profiled runs.
+#[derive(Clone, Copy)]
+pub struct Gain {
+    pub profiled: f64,
+    /// If the program is given a larger input, scaled back.
+    pub expected: f64,
+}
+
+pub fn plan(proof: Proof, costs: &Costs) -> Plan {
+    let cost = &costs.loops[&proof.nest[0].span];
+    let per_entry = cost.seconds / cost.entries.max(1) as f64;
+    let per_iteration = cost.seconds / cost.iterations.max(1) as f64;
+    let is_triangular = proof.nest.iter().any(|inner| inner.is_triangular);
+    let is_ordered = proof.variables.iter().any(|(_, role)| matches!(role, Role::Extreme { .. }));
+    let is_uneven =
+        is_triangular || (proof.is_irregular && per_iteration > SECONDS_OF_HEAVY_ITERATION);
+    let chunk =
+        (SECONDS_PER_CHUNK / per_iteration).min(cost.trips() / 64.0).clamp(1.0, 1024.0) as u32;
+    Plan {
+        schedule: if is_uneven && !is_ordered {
+            Schedule::Dynamic(1 << chunk.ilog2())
+        } else {
+            Schedule::Static
+        },
+        work: work(&proof, costs),
+        break_even: if cost.entries == 0 { 0.0 } else { SECONDS_THAT_PAY / per_entry },
+        is_often_small: per_entry < SECONDS_THAT_PAY
+            && cost.entries as f64 * SECONDS_PER_IDLE_ENTRY > 0.02 * costs.seconds
+            && per_entry * growth(costs) < 10.0 * SECONDS_THAT_PAY,
+        proof,
+    }
+}
+
+/// `has_threshold` says that the patch uses threads only for entries that are long enough.
+pub fn gain(plan: &Plan, costs: &Costs, cores: usize, has_threshold: bool) -> Gain {
+    let cost = &costs.loops[&plan.proof.nest[0].span];
+    let can_grow = has_threshold
+        || plan.work.iter().any(|work| work.trips.degree() > 0)
+        || plan.proof.nest.iter().any(|inner| inner.trips.is_none());
+    let at = |growth: f64| {
+        let trips = cost.trips().max(1.0)
+            * if plan.proof.nest[0].trips.as_ref().is_some_and(|trips| trips.degree() > 0)
+                && cost.trips() >= 8.0
+            {
+                growth.sqrt()
+            } else {
+                1.0
+            };
+        let remaining = (trips / cores as f64).ceil() / trips;
+        let is_long_enough = cost.seconds * growth >= cost.entries as f64 * SECONDS_THAT_PAY;
+        if is_long_enough {
+            cost.seconds * (1.0 - remaining) - cost.entries as f64 * SECONDS_PER_ENTRY / growth
+        } else {
+            0.0
+        }
+    };
+    let profiled = at(1.0).max(0.0);
+    Gain {
+        profiled,
+        expected: if can_grow && (has_threshold || profiled > 0.0) {
+            at(growth(costs))
+        } else {
+            profiled
+        },
+    }
+}
+
+/// How much longer an entry of a loop may be in the runs that matter than in the profiled ones.
+fn growth(costs: &Costs) -> f64 {
+    (SECONDS_OF_REAL_RUN * costs.runs.max(1) as f64 / costs.seconds).sqrt().clamp(1.0, MOST_GROWTH)
+}
+
+/// The trip counts from the loop down to the inner one that does most of its work.
+fn work(proof: &Proof, costs: &Costs) -> Vec<Work> {
+    let cost_of = |index: usize| costs.loops.get(&proof.nest[index].span);
+    let whole = cost_of(0).map_or(0.0, |cost| cost.seconds);
+    let heavy = (0..proof.nest.len())
+        .filter(|&index| cost_of(index).is_some_and(|cost| cost.seconds >= 0.3 * whole));
+    let busiest = heavy.max_by_key(|&index| cost_of(index).map(|cost| cost.iterations));
+    let chain = std::iter::successors(busiest, |&index| proof.nest[index].parent);
+    let factor = |index: usize| {
+        Some(Work {
+            trips: proof.nest[index].trips.clone().filter(|trips| trips.degree() > 0)?,
+            typical: cost_of(index)?.trips(),
+        })
+    };
+    let mut found: Vec<_> = chain.filter_map(factor).collect();
+    found.reverse();
+    found
+}

@@ -1,0 +1,86 @@
+//! The ranked report that `parcc analyze` prints.
+
+use itertools::Itertools;
+use parcc_model::finding::{Location, Region, Report};
+use parcc_model::obstacle::Code;
+
+/// Patched regions are all shown. Of the others, these many.
+const MOST_UNPATCHED: usize = 10;
+
+/// `patches` is the folder of the patch set, as a shell word that works from the project's root.
+pub fn terminal(report: &Report, patches: &str) -> String {
+    let plural =
+        |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let mut lines = vec![
+        format!(
+            "Profile: {}, {:.3} s of processor time",
+            plural(report.runs as usize, "run"),
+            report.seconds
+        ),
+        String::new(),
+    ];
+    let is_beside_patch =
+        |region: &&Region| region.reasons.iter().any(|reason| reason.code == Code::Nested);
+    let mut unpatched = 0;
+    let shown = report.regions.iter().filter(|region| !is_beside_patch(region)).filter(|region| {
+        unpatched += usize::from(!region.patched);
+        region.patched || unpatched <= MOST_UNPATCHED
+    });
+    let shown = shown.collect_vec();
+    lines.push(if shown.is_empty() {
+        "No loop of the project's own ran.".into()
+    } else {
+        "  time  grade    patch  loop".into()
+    });
+    lines.extend(shown.iter().flat_map(|region| describe(region)));
+    if shown.len() < report.regions.len() {
+        lines.push(format!(
+            "{:24}and {} more in report.json",
+            "",
+            report.regions.len() - shown.len()
+        ));
+    }
+    lines.push(String::new());
+    lines.extend(
+        report
+            .missing
+            .iter()
+            .map(|missing| format!("Not analysed: {} ({})", missing.file, missing.reason)),
+    );
+
+    let patched = report.regions.iter().filter(|region| region.patched).count();
+    if patched == 0 {
+        lines.push("No patch.".into());
+    } else {
+        let prediction = format!(
+            "{:.2}x predicted for the profiled input on {} cores",
+            report.predicted_speedup, report.cores
+        );
+        lines.push(format!("{} patched; {prediction}.", plural(patched, "loop")));
+        lines.push(format!("Next: review and `git apply {patches}/*.patch` in the project's root, then build with -fopenmp."));
+    }
+    // A file's name or text must not steer the terminal.
+    lines.iter().map(|line| line.replace(char::is_control, "?") + "\n").collect()
+}
+
+fn describe(region: &Region) -> Vec<String> {
+    let place = |at: &Location| format!("{}:{}", at.file, at.line);
+    let patch = if region.patched { "yes" } else { "no" };
+    let head = format!(
+        "{:5.1}%  {:8} {patch:6} {} in {}",
+        100.0 * region.time_share,
+        region.grade.to_string(),
+        place(&region.location),
+        region.function
+    );
+    let reasons = region.reasons.iter().map(|reason| match &reason.locations[..] {
+        [only] if *only == region.location => reason.message.clone(),
+        [] => reason.message.clone(),
+        places => format!("{} ({})", reason.message, places.iter().map(place).join(", ")),
+    });
+    let guard = region.guard.iter().filter(|_| region.patched).map(|test| format!("if {test}"));
+    [head]
+        .into_iter()
+        .chain(reasons.chain(guard).map(|detail| format!("{:26}{detail}", "")))
+        .collect()
+}

@@ -1,0 +1,177 @@
+//! Whether a loop statement can take a directive, and what a patch must know of its text.
+
+use crate::Source;
+use crate::ffi::Cursor;
+use crate::text::{Directive, Text};
+use bstr::ByteSlice;
+use clang_sys::*;
+use parcc_model::obstacle::{Code, Obstacle};
+use parcc_model::position::Position;
+use parcc_model::syntax::{LoopSyntax, Named, Reference};
+
+/// Pragmas that do not apply to the statement after them.
+const FREE_PRAGMAS: [&str; 8] =
+    ["scop", "endscop", "mark", "region", "endregion", "STDC", "message", "diagnostic"];
+
+impl<'u> Source<'u> {
+    pub(crate) fn describe_loop(
+        &self,
+        statement: Cursor<'u>,
+        parent: Cursor<'u>,
+        at: Position,
+        scope: Vec<Named>,
+    ) -> Result<LoopSyntax, Obstacle> {
+        let (start, end) = (statement.start().expanded(), statement.end().expanded());
+        let text = &self.texts[&start.file];
+        if statement.start().spelled() != start || end.file != start.file {
+            return Err(Code::InMacro.at(at));
+        }
+        let counter = match statement.kind() {
+            CXCursor_ForStmt => {
+                Some(counter(statement).map_err(|reason| Code::Form.about(reason, &[at]))?)
+            }
+            CXCursor_CXXForRangeStmt => None,
+            _ => return Err(Code::Form.about("it is not a `for` statement", &[at])),
+        };
+
+        let (directives, token) = text.before(start.offset);
+        let macro_before = token.and_then(|token| self.macros.used_up_to(start.file, token.end));
+        let hides_pragma = |name| {
+            self.macros
+                .closure([name])
+                .iter()
+                .any(|(_, found)| found.words.iter().any(|word| word == "_Pragma"))
+        };
+        let follows_operator = text
+            .tokens_in(0..start.offset)
+            .iter()
+            .rev()
+            .nth(3)
+            .is_some_and(|token| text.word(token) == "_Pragma");
+        let pragmas: Vec<_> = directives
+            .into_iter()
+            .filter(|directive| applies_to_next_statement(directive))
+            .collect();
+        if parent.kind() == CXCursor_UnexposedStmt
+            || follows_operator
+            || macro_before.is_some_and(hides_pragma)
+            || pragmas.iter().any(|pragma| !pragma.is_skipped)
+        {
+            return Err(Code::Pragma.at(at));
+        }
+        let around_pragmas = text
+            .groups
+            .iter()
+            .filter(|group| pragmas.iter().any(|pragma| group.bytes.contains(&pragma.bytes.start)));
+
+        // The end of a statement that ends in a macro's argument is known only as written.
+        let last = statement.end().written().offset.max(end.offset);
+        let last =
+            self.macros.end_of_use_around(start.file, last.saturating_sub(1)).unwrap_or(last);
+        let semicolon =
+            text.tokens_in(last..text.bytes.len()).first().filter(|token| text.word(token) == ";");
+        let bytes = start.offset..semicolon.map_or(last, |token| token.end);
+        if text.groups.iter().any(|group| {
+            group.bytes.contains(&bytes.start) != group.bytes.contains(&(bytes.end - 1))
+        }) {
+            return Err(Code::Configuration.about("an `#if` holds only a part of the loop", &[at]));
+        }
+
+        let is_unique = |part: &Cursor| {
+            part.kind() == CXCursor_LabelStmt
+                || (part.kind() == CXCursor_VarDecl && part.is_static())
+        };
+        let reference = |part: Cursor<'u>| {
+            let (declared, place) = (
+                self.position(part.referenced().location().expanded())?,
+                part.location().written(),
+            );
+            let offset = Some(place.offset)
+                .filter(|_| place == part.location().spelled() && place.file == start.file);
+            Some(Reference { name: part.name(), declared, offset })
+        };
+        Ok(LoopSyntax {
+            counter,
+            is_in_block: parent.kind() == CXCursor_CompoundStmt,
+            can_be_copied: !statement.descendants().any(|part| is_unique(&part)),
+            scope,
+            references: statement
+                .descendants()
+                .filter(|part| part.kind() == CXCursor_DeclRefExpr)
+                .filter_map(reference)
+                .collect(),
+            include_at: include_at(text, bytes.start),
+            ties: around_pragmas.map(|group| group.choice.clone()).collect(),
+            bytes,
+        })
+    }
+
+    pub(crate) fn follows_openmp_directive(&self, statement: Cursor<'u>) -> bool {
+        let start = statement.start().expanded();
+        self.texts[&start.file]
+            .before(start.offset)
+            .0
+            .iter()
+            .any(|directive| directive.is_openmp() && !directive.is_skipped)
+    }
+}
+
+fn applies_to_next_statement(directive: &Directive) -> bool {
+    directive.name() == "pragma"
+        && !directive.words.iter().skip(1).take(2).any(|word| FREE_PRAGMAS.contains(&word.as_str()))
+}
+
+/// The variable that a `for` statement counts with. The compilers check the finer points of its form.
+fn counter(statement: Cursor) -> Result<String, &'static str> {
+    let [start, test, step, _] = statement.children()[..] else {
+        return Err("a part of its head is empty");
+    };
+    let first_name = |part: Cursor| {
+        part.descendants()
+            .find(|inner| {
+                inner.kind() == CXCursor_DeclRefExpr
+                    && inner.referenced().kind() != CXCursor_CXXMethod
+            })
+            .map(Cursor::name)
+    };
+    let name = match (start.kind(), &start.children()[..], start.operator().as_deref()) {
+        (CXCursor_DeclStmt, [only], _) => Some(only.name()),
+        (_, _, Some("=")) => first_name(start),
+        _ => return Err("its head starts more than one variable"),
+    };
+    if step.operator().as_deref() == Some(",") {
+        return Err("its head advances more than one variable");
+    } else if matches!(test.operator().as_deref(), Some("&&" | "||" | ",")) {
+        return Err("its head has more than one test");
+    }
+    name.filter(|name| first_name(step).as_ref() == Some(name))
+        .ok_or("its head starts one variable and advances another")
+}
+
+/// After the last unconditional `#include` of those that open the file, or else before its code.
+fn include_at(text: &Text, statement: usize) -> usize {
+    let first_brace = text
+        .tokens
+        .iter()
+        .find(|token| text.bytes[(*token).clone()] == *b"{")
+        .map_or(statement, |token| token.start);
+    let is_conditional = |offset: usize| {
+        text.groups
+            .iter()
+            .any(|group| group.bytes.contains(&offset) && !group.bytes.contains(&statement))
+    };
+    let includes = text
+        .directives
+        .iter()
+        .filter(|directive| directive.name() == "include" && !directive.is_skipped);
+    let last = includes
+        .take_while(|include| include.bytes.end <= first_brace.min(statement))
+        .filter(|include| !is_conditional(include.bytes.start))
+        .last();
+    // A comment may run on past the end of the line.
+    let last = last.filter(|include| {
+        !text.bytes[include.bytes.clone()].contains_str("/*")
+            || text.bytes[include.bytes.clone()].contains_str("*/")
+    });
+    last.map_or(text.tokens[0].start, |include| include.bytes.end)
+}

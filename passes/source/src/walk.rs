@@ -1,0 +1,225 @@
+//! One pass over the project's declarations, with the names that are in scope.
+
+use crate::ffi::Cursor;
+use crate::types::Types;
+use crate::{Request, Source};
+use clang_sys::*;
+use parcc_model::obstacle::Code;
+use parcc_model::position::{Position, Span};
+use parcc_model::syntax::{ConstantUse, Named, Purpose, UnitSyntax};
+
+struct Walker<'w, 'u> {
+    source: &'w Source<'u>,
+    request: &'w Request<'w>,
+    syntax: UnitSyntax,
+    types: Types,
+    /// Declarations, each with its name as it can be written anywhere in its scope.
+    globals: Vec<(Cursor<'u>, String)>,
+    locals: Vec<(Cursor<'u>, String)>,
+    /// The class that `this` points to.
+    class: Option<Cursor<'u>>,
+    is_under_directive: bool,
+}
+
+pub fn walk<'u>(source: &Source<'u>, request: &Request, declarations: &[Cursor<'u>]) -> UnitSyntax {
+    let (syntax, types) = (UnitSyntax::default(), Types::default());
+    let mut walker = Walker {
+        source,
+        request,
+        syntax,
+        types,
+        globals: Vec::new(),
+        locals: Vec::new(),
+        class: None,
+        is_under_directive: false,
+    };
+    declarations.iter().for_each(|&declaration| walker.declaration(declaration, ""));
+    UnitSyntax { types: walker.types.all, ..walker.syntax }
+}
+
+impl<'u> Walker<'_, 'u> {
+    fn declaration(&mut self, cursor: Cursor<'u>, prefix: &str) {
+        let is_directive = (CXCursor_PreprocessingDirective..=CXCursor_InclusionDirective)
+            .contains(&cursor.kind());
+        let Some(span) =
+            Some(cursor).filter(|_| !is_directive).and_then(|cursor| self.source.span(cursor))
+        else {
+            return;
+        };
+        self.lengths(cursor);
+        match cursor.kind() {
+            CXCursor_VarDecl | CXCursor_EnumConstantDecl => {
+                self.globals.push((cursor, format!("{prefix}{}", cursor.name())))
+            }
+            CXCursor_FunctionDecl
+            | CXCursor_FunctionTemplate
+            | CXCursor_CXXMethod
+            | CXCursor_Constructor
+            | CXCursor_Destructor
+            | CXCursor_ConversionFunction => {
+                self.class = Some(cursor.parent()).filter(|parent| {
+                    matches!(parent.kind(), CXCursor_ClassDecl | CXCursor_StructDecl)
+                });
+                self.function(cursor, span);
+            }
+            CXCursor_Namespace | CXCursor_ClassDecl | CXCursor_StructDecl
+                if !cursor.name().is_empty() =>
+            {
+                let prefix = format!("{prefix}{}::", cursor.name());
+                cursor.children().into_iter().for_each(|member| self.declaration(member, &prefix));
+            }
+            _ => cursor
+                .children()
+                .into_iter()
+                .filter(|child| !child.is_expression())
+                .for_each(|member| self.declaration(member, prefix)),
+        }
+    }
+
+    fn function(&mut self, cursor: Cursor<'u>, span: Span) {
+        let lines = Span { start: Position { column: 0, ..span.start }, end: span.end };
+        if self.request.functions.iter().any(|&wanted| lines.contains(wanted)) {
+            self.syntax.functions.push(span);
+            self.children(cursor, span, Purpose::Value);
+        }
+    }
+
+    /// Visits what a cursor holds, in a scope of its own.
+    fn children(&mut self, parent: Cursor<'u>, user: Span, purpose: Purpose) {
+        let (outer, was_under_directive) = (self.locals.len(), self.is_under_directive);
+        let children = parent.children();
+        for (index, &child) in children.iter().enumerate() {
+            let purpose = self.purpose(parent, index, children.len()).unwrap_or(purpose);
+            self.visit(child, parent, user, purpose);
+            self.is_under_directive = was_under_directive;
+        }
+        if !matches!(parent.kind(), CXCursor_DeclStmt | CXCursor_EnumDecl) {
+            self.locals.truncate(outer);
+        }
+    }
+
+    fn visit(&mut self, cursor: Cursor<'u>, parent: Cursor<'u>, user: Span, purpose: Purpose) {
+        let Some(span) = self.source.span(cursor) else { return };
+        if let Some(value) = self.source.constant_value(cursor) {
+            // Converted to floating point, it can no longer be an index.
+            if parent.ty().kind() < CXType_Float
+                || parent.ty().kind() > CXType_LongDouble
+                || purpose != Purpose::Value
+            {
+                let written = self.source.written(cursor, value, parent);
+                self.syntax.constants.push(ConstantUse {
+                    user: if purpose == Purpose::Control { span } else { user },
+                    value,
+                    written,
+                    purpose,
+                });
+            }
+            return;
+        }
+        let is_statement = matches!(
+            cursor.kind(),
+            CXCursor_ForStmt | CXCursor_CXXForRangeStmt | CXCursor_CompoundStmt
+        );
+        self.is_under_directive |= is_statement && self.source.follows_openmp_directive(cursor);
+        match cursor.kind() {
+            CXCursor_VarDecl | CXCursor_ParmDecl | CXCursor_EnumConstantDecl => {
+                self.lengths(cursor);
+                self.locals.push((cursor, cursor.name()));
+            }
+            CXCursor_ForStmt | CXCursor_CXXForRangeStmt | CXCursor_WhileStmt | CXCursor_DoStmt
+                if self.request.loops.contains(&span.start) =>
+            {
+                let scope = self.scope();
+                let described = match self.is_under_directive {
+                    true => Err(Code::Pragma.at(span.start)),
+                    false => self.source.describe_loop(cursor, parent, span.start, scope),
+                };
+                self.syntax.loops.entry(span.start).or_insert(described);
+            }
+            CXCursor_LambdaExpr => {
+                // What a lambda captures is a member of its closure, which has no name.
+                let class = self.class.take();
+                self.children(cursor, span, Purpose::Value);
+                return self.class = class;
+            }
+            _ => {}
+        }
+        let is_transparent = matches!(cursor.kind(), CXCursor_ParenExpr | CXCursor_UnexposedExpr);
+        self.children(
+            cursor,
+            if is_transparent { user } else { span },
+            if is_transparent { purpose } else { Purpose::Value },
+        );
+    }
+
+    fn purpose(&self, parent: Cursor<'u>, index: usize, count: usize) -> Option<Purpose> {
+        match (parent.kind(), parent.operator().as_deref()) {
+            (
+                CXCursor_IfStmt
+                | CXCursor_WhileStmt
+                | CXCursor_SwitchStmt
+                | CXCursor_ConditionalOperator,
+                _,
+            ) if index == 0 => Some(Purpose::Control),
+            (CXCursor_DoStmt, _) if index + 1 == count => Some(Purpose::Control),
+            (_, Some("&&" | "||")) => Some(Purpose::Control),
+            (CXCursor_ArraySubscriptExpr, _) => Some(Purpose::Address),
+            (_, Some("+" | "-" | "+=" | "-=")) if parent.ty().kind() == CXType_Pointer => {
+                Some(Purpose::Address)
+            }
+            _ => None,
+        }
+    }
+
+    /// Records how the dimensions in a declarator are written.
+    fn lengths(&mut self, declaration: Cursor<'u>) {
+        if !matches!(
+            declaration.kind(),
+            CXCursor_VarDecl | CXCursor_ParmDecl | CXCursor_TypedefDecl | CXCursor_TypeAliasDecl
+        ) {
+            return;
+        }
+        let types = std::iter::successors(Some(declaration.ty()), |outer| {
+            outer.element().or(outer.pointee())
+        });
+        let lengths: Vec<_> = types.filter_map(|ty| ty.length()).collect();
+        for part in declaration.children().into_iter().filter(|_| !lengths.is_empty()) {
+            if let Some(value) =
+                self.source.constant_value(part).filter(|&value| lengths.contains(&(value as u64)))
+            {
+                self.syntax
+                    .lengths
+                    .insert((value as u64, self.source.written(part, value, declaration)));
+            }
+        }
+    }
+
+    fn scope(&mut self) -> Vec<Named> {
+        let (source, types) = (self.source, &mut self.types);
+        let this = self.class.map(|class| Named {
+            name: "this".into(),
+            declared: Position::NOWHERE,
+            symbol: None,
+            is_static: false,
+            ty: types.pointer_to(source, class.ty()),
+        });
+        let describe = |(cursor, name): &(Cursor<'u>, String)| {
+            let is_variable = cursor.kind() == CXCursor_VarDecl;
+            let ty = match cursor.ty().element().filter(|_| cursor.kind() == CXCursor_ParmDecl) {
+                Some(element) => types.pointer_to(source, element),
+                None => types.id(source, cursor.ty()),
+            };
+            let is_static = is_variable && cursor.is_static();
+            Some(Named {
+                name: name.clone(),
+                declared: source.position(cursor.location().expanded())?,
+                symbol: is_static.then(|| cursor.symbol()).flatten(),
+                is_static,
+                ty,
+            })
+        };
+        this.into_iter()
+            .chain(self.globals.iter().chain(&self.locals).filter_map(describe))
+            .collect()
+    }
+}
