@@ -57,16 +57,20 @@ impl Project {
             // Only a convenience, so a read-only build folder is no error.
             _ = write_path(&build.join(STATE_FOLDER), POINTER_FILE, &project.root);
         }
-        write_path(&project.state, ROOT_FILE, &project.root).map_err(|error| {
-            let state = project.state.display();
-            anyhow!("cannot write to {state}: {error}; set PARCC_DIR to a writable folder")
-        })?;
+        write_path(&project.state, ROOT_FILE, &project.root)
+            .map_err(|error| project.unwritable(error))?;
         Ok(project)
     }
 
-    /// Whether a link has made the state folder.
+    /// Explains a failure to write into the state folder.
+    pub fn unwritable(&self, cause: std::io::Error) -> anyhow::Error {
+        let (state, cause) = (self.state.display(), cause.kind());
+        anyhow!("cannot write to {state}: {cause}; set PARCC_DIR to a writable folder")
+    }
+
+    /// Whether a link or a run has made the state folder.
     pub fn has_state(&self) -> bool {
-        is_state(&self.state)
+        is_state(&self.state) || (self.state.ends_with(STATE_FOLDER) && self.state.is_dir())
     }
 
     /// Removes the state folder. One that `PARCC_DIR` gave another name may hold the user's own

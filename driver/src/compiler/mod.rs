@@ -97,8 +97,7 @@ fn build_after_plain_run(line: &CommandLine) -> Result<u8> {
 /// exit status.
 fn build(line: &CommandLine, report: &mut dyn FnMut(Outcome) -> u8) -> Result<u8> {
     let Ok(scratch) = tempfile::TempDir::with_prefix("parcc-") else {
-        eprintln!("parcc: warning: building without profiling; set TMPDIR to a writable folder");
-        return Ok(report(process::clang_or_fallback(line)?));
+        return Ok(report(process::without_temporary_files(line)?));
     };
     let is_link = !line.has(Role::CompileOnly);
     let mut linked = line.keeping(|role| role != Role::InputLanguage);

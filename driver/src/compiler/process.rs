@@ -74,6 +74,12 @@ pub fn clang_or_fallback(line: &CommandLine) -> Result<Outcome> {
     Ok(if is_final { outcome } else { fallback(line).unwrap_or(outcome) })
 }
 
+/// Runs the user's own command, since parcc cannot write the files that it needs for more.
+pub fn without_temporary_files(line: &CommandLine) -> Result<Outcome> {
+    eprintln!("parcc: warning: building without profiling; set TMPDIR to a writable folder");
+    clang_or_fallback(line)
+}
+
 fn run(
     program: &Path,
     line: &CommandLine,

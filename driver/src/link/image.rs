@@ -81,6 +81,12 @@ impl Image {
         }))
     }
 
+    /// Whether any source that parcc compiled for this file is still where it was.
+    pub fn has_sources(&self) -> bool {
+        let missing = self.missing.iter().map(|missing| &missing.source);
+        self.units.iter().map(|unit| &unit.source).chain(missing).any(|source| source.exists())
+    }
+
     pub fn write_home(&self, path: &Path, state: &Path) -> Result<()> {
         let Some(HomePlace { file_offset, counters_distance }) = self.home else { return Ok(()) };
         let counters_size = self.counters.size as u64;

@@ -28,7 +28,9 @@ pub fn run(line: &CommandLine, scratch: &Path) -> Result<Outcome> {
         return process::clang_or_fallback(line);
     }
     let runtime = scratch.join("parcc-runtime.o");
-    std::fs::write(&runtime, RUNTIME)?;
+    if std::fs::write(&runtime, RUNTIME).is_err() {
+        return process::without_temporary_files(line);
+    }
     let bare = options.recordable(line);
     let commands: Vec<_> = with_runtime(&bare, &runtime).into_iter().chain([bare]).collect();
     let by_clang = commands.iter().map(|command| process::clang(command).ok());
@@ -76,11 +78,7 @@ fn record(
     runtime: &Path,
 ) -> Result<()> {
     let output = output.canonicalize()?;
-    let Some(image) =
-        Image::read(&output)?.filter(|image| !image.units.is_empty() || !image.missing.is_empty())
-    else {
-        return Ok(());
-    };
+    let Some(image) = Image::read(&output)?.filter(Image::has_sources) else { return Ok(()) };
     let inputs = foreign::Inputs::read(&options.dependency_file, runtime);
     let project = Project::create_for(&linked_sources(&image, &inputs.named_units)?)?;
     let mut foreign_names = inputs.foreign_names.unwrap_or_else(|| image.all_names.clone());
@@ -99,7 +97,8 @@ fn record(
         counters: image.counters.clone(),
         link,
     };
-    State::of(&project).save(&stored, &image.units, &image.line_tables)?;
+    let saved = State::of(&project).save(&stored, &image.units, &image.line_tables);
+    saved.map_err(|error| project.unwritable(error))?;
     image.write_home(&stored.link.output, &project.state)
 }
 

@@ -28,7 +28,7 @@ pub fn select<'a>(
         let (link, output) = (&stored.link, stored.link.output.display());
         let files = || link.units.iter().flat_map(|id| &units[id].files);
         let sources = link.units.iter().map(|id| &units[id].source);
-        let sources = sources.chain(link.missing.iter().map(|missing| &missing.source));
+        let mut sources = sources.chain(link.missing.iter().map(|missing| &missing.source));
         let is_in_place = || link_id_of(&link.output) == Some(stored.id);
         let gone = files().find(|file| hashes[&file.path].is_none());
         if let Some(edited) = files().find(is_edited) {
@@ -37,16 +37,21 @@ pub fn select<'a>(
                 "{path} has changed since {output} was built; rebuild it with parcc and run it again"
             );
             if is_in_place() {
-                bail!(problem);
+                bail!("{problem}, or delete it");
             }
             outdated.get_or_insert(problem);
-        } else if sources.into_iter().any(|path| path.exists()) && (gone.is_none() || is_in_place())
-        {
-            // A build may delete the sources that it generated.
-            warnings.extend(
-                gone.map(|file| format!("{}, a source of {output}, is gone", file.path.display())),
-            );
-            current.push(stored);
+        } else if sources.any(|path| path.exists()) {
+            match gone.map(|file| format!("{}, a source of {output}, is gone", file.path.display()))
+            {
+                Some(problem) if !is_in_place() => {
+                    outdated.get_or_insert(format!("{problem}; rebuild with parcc and run again"));
+                }
+                // A build may delete the sources that it generated.
+                problem => {
+                    warnings.extend(problem);
+                    current.push(stored);
+                }
+            }
         }
     }
     if current.is_empty() {

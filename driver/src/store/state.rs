@@ -9,14 +9,14 @@
 
 use super::{CounterLayout, LineTables};
 use crate::record;
-use anyhow::{Context, Result};
+use anyhow::Result;
 use parcc_config::Project;
 use parcc_model::build::{Link, Unit, UnitId, path_bytes};
 use parcc_runtime::layout::PROFILE_FOLDER;
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use std::io::Write;
+use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -48,7 +48,7 @@ impl<'a> State<'a> {
     }
 
     /// Replaces the output's earlier link, and drops that link's profiles.
-    pub fn save(&self, stored: &StoredLink, units: &[Unit], lines: &LineTables) -> Result<()> {
+    pub fn save(&self, stored: &StoredLink, units: &[Unit], lines: &LineTables) -> io::Result<()> {
         for unit in units.iter().filter(|unit| !self.unit_path(unit.id).exists()) {
             write(&self.unit_path(unit.id), unit)?;
         }
@@ -133,15 +133,12 @@ fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
     })
 }
 
-fn write(path: &Path, value: &impl Serialize) -> Result<()> {
-    let attempt = || {
-        let folder = path.parent().unwrap_or(path);
-        std::fs::create_dir_all(folder)?;
-        let permissions = std::fs::Permissions::from_mode(0o666);
-        let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
-        file.write_all(&record::encode(value)?)?;
-        file.persist(path)?;
-        anyhow::Ok(())
-    };
-    attempt().with_context(|| format!("cannot write {}", path.display()))
+fn write(path: &Path, value: &impl Serialize) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    std::fs::create_dir_all(folder)?;
+    let permissions = std::fs::Permissions::from_mode(0o666);
+    let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
+    file.write_all(&record::encode(value).map_err(io::Error::other)?)?;
+    file.persist(path)?;
+    Ok(())
 }

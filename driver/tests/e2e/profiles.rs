@@ -66,6 +66,15 @@ fn an_edited_header() {
 }
 
 #[test]
+fn a_build_that_was_removed_with_its_generated_header() {
+    let sandbox = Sandbox::new();
+    sandbox.run(
+        "mkdir b; touch b/made.h; $CC -include b/made.h main.c hot.c -o b/app; b/app; rm -r b",
+    );
+    assert_analysis_fails(&sandbox, &["./b/made.h, a source of ./b/app, is gone", "rebuild"]);
+}
+
+#[test]
 fn an_outdated_program_counts_only_while_it_is_there() {
     let sandbox = built();
     sandbox.run("./app; echo >> hot.c; $CC main.c hot.c -o newer; ./newer");

@@ -13,7 +13,7 @@ fn the_state_ignores_itself_in_git() {
 #[test]
 fn a_state_that_a_run_makes_again_ignores_itself_too() {
     let script = "git add .; $CC main.c hot.c -o ../app; parcc clean; ../app; ls .parcc
-        git ls-files --others --exclude-standard";
+        git ls-files --others --exclude-standard; parcc clean; test ! -e .parcc";
     assert_eq!(Sandbox::new().run(script), "42\nprofiles\n");
 }
 
@@ -64,6 +64,12 @@ fn a_copied_project_forgets_the_original() {
     sandbox.run("$CC main.c hot.c -o new; ./new");
     let recorded = sandbox.recorded();
     assert_eq!((recorded.links.len(), link(&recorded, "new").units.len()), (1, 2));
+}
+
+#[test]
+fn objects_of_a_moved_project_do_not_bring_its_folder_back() {
+    let script = "$CC -c main.c hot.c; mv ../project ../moved; $CC main.o hot.o; ./a.out; ls ..";
+    assert_eq!(Sandbox::new().run(script), "42\nmoved\n");
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! The few changes that instrumenting makes to a module.
 
 use super::{Module, Type, Value};
-use anyhow::{Result, ensure};
-use llvm_sys::bit_writer::LLVMWriteBitcodeToFile;
+use anyhow::{Context, Result, ensure};
+use llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer;
 use llvm_sys::core::*;
 use llvm_sys::error::LLVMConsumeError;
 use llvm_sys::prelude::*;
@@ -11,7 +11,6 @@ use llvm_sys::transforms::pass_builder::*;
 use llvm_sys::{LLVMLinkage, LLVMOpcode, LLVMUnnamedAddr, LLVMVisibility};
 use std::ffi::{CStr, CString};
 use std::marker::PhantomData;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::ptr::null_mut;
 use std::sync::Once;
@@ -72,12 +71,17 @@ impl Module {
         Ok(())
     }
 
+    /// Goes through memory, as LLVM ends the process if its own write to a file fails.
     pub fn write(&self, path: &Path) -> Result<()> {
-        let name = CString::new(path.as_os_str().as_bytes())?;
-        // SAFETY: only reads the module.
-        let status = unsafe { LLVMWriteBitcodeToFile(self.raw, name.as_ptr()) };
-        ensure!(status == 0, "cannot write {}", path.display());
-        Ok(())
+        // SAFETY: only reads the module, and the buffer outlives its slice.
+        let written = unsafe {
+            let buffer = LLVMWriteBitcodeToMemoryBuffer(self.raw);
+            let (start, size) = (LLVMGetBufferStart(buffer).cast(), LLVMGetBufferSize(buffer));
+            let written = std::fs::write(path, std::slice::from_raw_parts::<u8>(start, size));
+            LLVMDisposeMemoryBuffer(buffer);
+            written
+        };
+        written.with_context(|| format!("cannot write {}", path.display()))
     }
 }
 
