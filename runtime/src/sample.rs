@@ -8,8 +8,10 @@ use crate::unwind;
 /// Past this many frames, recursion is cut short: a call is recorded only if it is not there yet.
 const EXACT_DEPTH: usize = 96;
 const MOST_FRAMES: usize = 512;
-/// The program runs this many times as long as a sample took before the next is due.
+/// A sample is put off until its thread has run this many times as long as its samples have taken.
 const RUN_TO_SAMPLE_RATIO: u64 = 40;
+/// Sampling time that is not held against a thread, as its first samples wait for page faults.
+const FREE_NANOSECONDS: u64 = 5_000_000;
 const STACK_SIZE: usize = 64 << 10;
 
 /// Working memory for a sample.
@@ -57,8 +59,9 @@ pub unsafe extern "C" fn take(process: *mut Process, context: &libc::ucontext_t)
             tree.add(chain.map(|frame| (frame.link, frame.address)), elapsed);
         }
     }
-    let cost = system::thread_nanoseconds().saturating_sub(now);
-    thread.arm(SHORTEST_INTERVAL_NANOSECONDS.max(cost * RUN_TO_SAMPLE_RATIO));
+    thread.spent += system::thread_nanoseconds().saturating_sub(now);
+    let due = thread.spent.saturating_sub(FREE_NANOSECONDS) * RUN_TO_SAMPLE_RATIO;
+    thread.arm(SHORTEST_INTERVAL_NANOSECONDS.max(due.saturating_sub(now)));
 }
 
 /// The frames that lie in profiled modules, innermost first.

@@ -36,6 +36,8 @@ pub struct Thread {
     signal_stack: usize,
     /// The thread's processor time when its timer was last armed.
     pub armed_at: u64,
+    /// The processor time that its samples have taken.
+    pub spent: u64,
 }
 
 impl Threads {
@@ -152,7 +154,7 @@ impl Thread {
             syscall!(SYS_timer_create, clock, &raw const event, &raw mut self.timer)
         };
         if created.is_ok() {
-            self.id = id;
+            (self.id, self.spent) = (id, 0);
             self.arm(SHORTEST_INTERVAL_NANOSECONDS);
         }
     }

@@ -3,13 +3,14 @@
 
 static volatile unsigned sink;
 
-/* Uses 40 ms of processor time, which gives samples at any tick rate and on any machine. */
+/* Uses at least 40 ms of processor time. It seldom reads the clock: on a busy machine each reading
+   can end its time slice, and it would then miss the ticks at which samples are taken. */
 unsigned work(void)
 {
     struct timespec start, now;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
     do {
-        for (unsigned i = 0; i < 50000; i++)
+        for (unsigned i = 0; i < 20000000; i++)
             sink = i;
         clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
     } while ((now.tv_sec - start.tv_sec) * 1000000000 + now.tv_nsec - start.tv_nsec < 40000000);

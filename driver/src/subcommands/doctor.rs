@@ -8,8 +8,13 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 /// Valid as C and as C++. It uses 50 ms of processor time, enough for a sample at any tick rate.
+/// It seldom reads the clock, which on a busy machine can end its time slice before each tick.
 const BUSY_PROGRAM: &str = "#include <time.h>
-int main(void) { while (clock() < CLOCKS_PER_SEC / 20) {} return 0; }
+int main(void) {
+    while (clock() < CLOCKS_PER_SEC / 20)
+        for (volatile int i = 0; i < 20000000; i++) {}
+    return 0;
+}
 ";
 const OPENMP_PROGRAM: &str = "#include <omp.h>
 int main(void) { return omp_get_max_threads() < 1; }
