@@ -140,7 +140,8 @@ fn verdict(
         let units: Vec<_> = functions.filter_map(syntax_of).try_collect()?;
         let proof =
             prove(session.whole, &Question { host: *host, statement, syntax: &units }, session)?;
-        let plan = parcc_plan::plan(proof, session.costs);
+        let mut plan = parcc_plan::plan(proof, session.costs);
+        plan.work.retain(|_| !session.ignores_costs);
         let site = Site {
             program,
             unit,
@@ -183,6 +184,8 @@ impl Surroundings for Session<'_> {
         let line = self.files.rest_of_line(place)?;
         let length =
             line.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
-        (length > 0).then(|| line[..length].to_str_lossy().into_owned())
+        // A name that is called is a macro's or a function's.
+        (length > 0 && line.get(length) != Some(&b'('))
+            .then(|| line[..length].to_str_lossy().into_owned())
     }
 }

@@ -5,7 +5,7 @@ use crate::atom::Atom;
 use crate::guard::{Fact, Test};
 use crate::ir::Variable;
 use crate::poly::Poly;
-use crate::position::Span;
+use crate::position::{Position, Span};
 use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -47,8 +47,9 @@ pub struct NestedLoop {
 pub enum Role {
     /// Each iteration assigns it before it reads it.
     Private { keeps_first: bool, keeps_last: bool },
-    /// Some iterations assign it, none reads it, and the last value is used.
-    LastAssigned,
+    /// Some iterations assign it, none reads an earlier one's value, and the last value is used. An iteration that
+    /// assigns it passes one of these assignments.
+    LastAssigned(Vec<Position>),
     /// Each iteration adds this much, in bytes for a pointer.
     Linear(Poly),
     /// Iterations only combine values into it, and the order does not matter.
@@ -57,6 +58,13 @@ pub enum Role {
     Extreme { is_greatest: bool },
     /// Assigned together with this extreme: its index, say.
     Companion(Variable),
+}
+
+impl Role {
+    /// Whether threads must hand in their copies in the order of their iterations.
+    pub fn needs_order(&self) -> bool {
+        matches!(self, Self::Extreme { .. } | Self::LastAssigned(_))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -69,6 +69,8 @@ pub struct LoopSyntax {
     /// The variables and enumerators in scope, innermost last.
     pub scope: Vec<Named>,
     pub references: Vec<Reference>,
+    /// The assignments whose values are not used: the place of each `=`, and where the text starts.
+    pub assignments: Vec<(Position, usize)>,
     /// Where in the file an `#include` can be added.
     pub include_at: usize,
     /// Preprocessor expressions that must hold for no other pragma to apply to the loop.

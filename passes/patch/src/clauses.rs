@@ -7,6 +7,7 @@ use itertools::Itertools;
 use parcc_model::ir::Variable;
 use parcc_model::obstacle::Code;
 use parcc_model::plan::{Plan, Schedule};
+use parcc_model::position::Position;
 use parcc_model::proof::{Reduction, Role};
 use parcc_model::syntax::{Named, Shape};
 use std::collections::BTreeMap;
@@ -21,8 +22,8 @@ pub struct Clauses {
     /// The variables that each thread starts with a copy of, and what it then does with them, in turn.
     pub copied: Vec<String>,
     pub in_turn: Vec<String>,
-    /// Names to replace in the loop: an offset in the file, the old length and the new name.
-    pub renamed: Vec<(usize, usize, String)>,
+    /// Changes to the loop: an offset in the file, the length of the old text, and the new text.
+    pub changes: Vec<(usize, usize, String)>,
 }
 
 pub fn clauses(site: &Site, plan: &Plan, speller: &mut Speller) -> Spelled<Clauses> {
@@ -45,7 +46,10 @@ pub fn clauses(site: &Site, plan: &Plan, speller: &mut Speller) -> Spelled<Claus
                 keeps_first.then(|| list(1, "firstprivate(", name));
                 keeps_last.then(|| list(2, "lastprivate(", name));
             }
-            Role::LastAssigned => list(3, "lastprivate(conditional: ", name),
+            Role::LastAssigned(places) => {
+                keep_last_assigned(site, name, places, &mut found)
+                    .ok_or_else(|| Code::LastValue.about(name, places))?;
+            }
             Role::Linear(step) => {
                 found.words.push(format!("linear({name}: {})", speller.step(step, named.ty)?))
             }
@@ -137,29 +141,51 @@ fn wrapping_copy(site: &Site, named: &Named, found: &mut Clauses) -> Option<Stri
             reference.declared == named.declared && name.ends_with(&reference.name)
         })
     {
-        found.renamed.push((reference.offset?, reference.name.len(), copy.clone()));
+        found.changes.push((reference.offset?, reference.name.len(), copy.clone()));
     }
     found.prologue.push(format!("{wide} {copy} = ({wide}){name};"));
     found.epilogue.push(format!("{name} = ({}){copy};", type_of(site, name)));
-    found.renamed.iter().any(|renamed| renamed.2 == copy).then_some(copy)
+    found.changes.iter().any(|changes| changes.2 == copy).then_some(copy)
 }
 
 /// Threads offer their best values in the order of their iterations, to the source's own comparison.
 fn keep_first_best(site: &Site, names: &[String], is_greatest: bool, found: &mut Clauses) {
-    let pairs =
-        names.iter().map(|name| (name, fresh_name(site, &format!("{name}_all")))).collect_vec();
-    for (name, all) in &pairs {
-        found.prologue.push(format!("{} {all} = {name};", type_of(site, name)));
-        found.epilogue.push(format!("{name} = {all};"));
-    }
-    let takes = pairs.iter().map(|(name, all)| format!("{all} = {name};")).join(" ");
+    let copies = names.iter().map(|name| shared_copy(site, name, found)).collect_vec();
+    let takes = names.iter().zip(&copies).map(|(name, all)| format!("{all} = {name};")).join(" ");
     found.in_turn.push(format!(
         "if ({} {} {}) {{ {takes} }}",
-        pairs[0].0,
+        names[0],
         if is_greatest { '>' } else { '<' },
-        pairs[0].1
+        copies[0]
     ));
-    found.copied.extend_from_slice(names);
+}
+
+/// `lastprivate(conditional:)` would do, but clang 19 gives garbage where no iteration assigns.
+fn keep_last_assigned(
+    site: &Site,
+    name: &str,
+    places: &[Position],
+    found: &mut Clauses,
+) -> Option<()> {
+    let (all, flag) = (shared_copy(site, name, found), fresh_name(site, &format!("{name}_is_set")));
+    for place in places {
+        let (_, start) =
+            site.syntax.assignments.iter().find(|assignment| assignment.0 == *place)?;
+        found.changes.push((*start, 0, format!("{flag} = 1, ")));
+    }
+    found.prologue.push(format!("int {flag} = 0;"));
+    found.in_turn.push(format!("if ({flag}) {all} = {name};"));
+    found.copied.push(flag);
+    Some(())
+}
+
+/// Gives each thread its own copy of a variable. Returns the name of the one that they share.
+fn shared_copy(site: &Site, name: &str, found: &mut Clauses) -> String {
+    let all = fresh_name(site, &format!("{name}_all"));
+    found.prologue.push(format!("{} {all} = {name};", type_of(site, name)));
+    found.epilogue.push(format!("{name} = {all};"));
+    found.copied.push(name.into());
+    all
 }
 
 fn type_of(site: &Site, name: &str) -> String {

@@ -90,7 +90,7 @@ impl Writer<'_> {
         let bytes = &self.site.syntax.bytes;
         let mut text = self.site.text[bytes.clone()].to_vec();
         for (offset, length, name) in
-            clauses.renamed.iter().sorted().dedup().collect_vec().into_iter().rev()
+            clauses.changes.iter().sorted().dedup().collect_vec().into_iter().rev()
         {
             text.splice(offset - bytes.start..offset - bytes.start + length, name.bytes());
         }

@@ -2,7 +2,7 @@
 
 use crate::costs::Costs;
 use parcc_model::plan::{Plan, Schedule, Work};
-use parcc_model::proof::{Proof, Role};
+use parcc_model::proof::Proof;
 
 /// Starting and joining the threads, and moving the data to their caches.
 const SECONDS_PER_ENTRY: f64 = 3e-6;
@@ -30,7 +30,7 @@ pub fn plan(proof: Proof, costs: &Costs) -> Plan {
     let per_entry = cost.seconds / cost.entries.max(1) as f64;
     let per_iteration = cost.seconds / cost.iterations.max(1) as f64;
     let is_triangular = proof.nest.iter().any(|inner| inner.is_triangular);
-    let is_ordered = proof.variables.iter().any(|(_, role)| matches!(role, Role::Extreme { .. }));
+    let is_ordered = proof.variables.iter().any(|(_, role)| role.needs_order());
     let is_uneven =
         is_triangular || (proof.is_irregular && per_iteration > SECONDS_OF_HEAVY_ITERATION);
     let chunk =

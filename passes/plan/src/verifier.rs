@@ -49,9 +49,9 @@ pub fn verify(plan: &Plan, host: &Body) -> Result<(), Obstacle> {
     }
     for (_, role) in &proof.variables {
         match role {
-            Role::Extreme { .. } => require(
+            _ if role.needs_order() => require(
                 plan.schedule == Schedule::Static,
-                "ties would not go to the first iteration",
+                "threads would not hold their iterations in order",
             )?,
             Role::Companion(leader) => require(
                 matches!(role_of(leader), Some(Role::Extreme { .. })),

@@ -6,6 +6,7 @@ use parcc_model::obstacle::Code;
 
 /// Patched regions are all shown. Of the others, these many.
 const MOST_UNPATCHED: usize = 10;
+const LEAST_SHARE: f64 = 0.005;
 
 /// `patches` is the folder of the patch set, as a shell word that works from the project's root.
 pub fn terminal(report: &Report, patches: &str) -> String {
@@ -24,7 +25,9 @@ pub fn terminal(report: &Report, patches: &str) -> String {
     let mut unpatched = 0;
     let shown = report.regions.iter().filter(|region| !is_beside_patch(region)).filter(|region| {
         unpatched += usize::from(!region.patched);
-        region.patched || unpatched <= MOST_UNPATCHED
+        region.patched
+            || unpatched == 1
+            || (unpatched <= MOST_UNPATCHED && region.time_share >= LEAST_SHARE)
     });
     let shown = shown.collect_vec();
     lines.push(if shown.is_empty() {

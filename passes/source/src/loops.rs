@@ -100,10 +100,39 @@ impl<'u> Source<'u> {
                 .filter(|part| part.kind() == CXCursor_DeclRefExpr)
                 .filter_map(reference)
                 .collect(),
+            assignments: statement
+                .descendants()
+                .flat_map(|part| self.assignments_in(part, text))
+                .collect(),
             include_at: include_at(text, bytes.start),
             ties: around_pragmas.map(|group| group.choice.clone()).collect(),
             bytes,
         })
+    }
+
+    /// The assignments to a variable that are statements directly under a cursor.
+    fn assignments_in(&self, parent: Cursor<'u>, text: &Text) -> Vec<(Position, usize)> {
+        let is_statement = |index: usize| match parent.kind() {
+            CXCursor_CompoundStmt | CXCursor_DefaultStmt => true,
+            CXCursor_ForStmt => parent.children().len() == 4 && index != 1,
+            CXCursor_IfStmt | CXCursor_WhileStmt | CXCursor_CaseStmt => {
+                index > 0 && parent.children()[0].is_expression()
+            }
+            _ => false,
+        };
+        let children = parent.children().into_iter().enumerate().filter(|(index, child)| {
+            child.operator().as_deref() == Some("=") && is_statement(*index)
+        });
+        let describe = |(_, assignment): (usize, Cursor<'u>)| {
+            let start = Some(assignment.start().expanded())
+                .filter(|&start| start == assignment.start().spelled())?;
+            let operator = text
+                .tokens_in(start.offset..text.bytes.len())
+                .get(1)
+                .filter(|token| text.word(token) == "=")?;
+            Some((self.position(self.unit.place_at(start.file, operator.start))?, start.offset))
+        };
+        children.filter_map(describe).collect()
     }
 
     pub(crate) fn follows_openmp_directive(&self, statement: Cursor<'u>) -> bool {

@@ -31,6 +31,8 @@ pub struct Evaluator<'r> {
     facts: FxHashMap<BlockId, Rc<Vec<Fact>>>,
     /// The values from before the statement that one of its variables holds.
     held: FxHashMap<ValueId, SlotId>,
+    /// The values of the variables that are assigned once, before the statement.
+    settled: FxHashMap<ValueId, SlotId>,
     in_progress: FxHashSet<(ValueId, bool)>,
     depth: u32,
     /// The loads that were taken for cells.
@@ -63,6 +65,7 @@ impl<'r> Evaluator<'r> {
             configuration,
             written,
             held,
+            settled: region.settled_variables(),
             readings: <_>::default(),
             facts: <_>::default(),
             in_progress: <_>::default(),
@@ -123,12 +126,18 @@ impl<'r> Evaluator<'r> {
     /// A value from before the statement goes by the variable that holds it. A pointer that is an
     /// offset from another is written that way, so that their accesses can be compared.
     fn held_input(&mut self, value: ValueId) -> Option<Poly> {
-        let slot = *self.held.get(&value)?;
+        let slot = *self.held.get(&value).or(self.settled.get(&value))?;
         let offset = (self.region.body[value].ty == Type::Pointer)
             .then(|| self.explain(value, 64, true))
             .flatten();
+        if !self.held.contains_key(&value)
+            && let Op::Integer(_) = self.region.body[value].op
+        {
+            return None;
+        }
         let is_named = |offset: &Poly| {
-            offset.base().is_some() && !offset.mentions(&|atom| matches!(atom, Atom::Fixed(..)))
+            offset.base().is_some()
+                && !offset.mentions(&|atom| matches!(atom, Atom::Fixed(..) | Atom::Cell(_)))
         };
         Some(offset.filter(is_named).unwrap_or_else(|| self.input(slot)))
     }
@@ -168,7 +177,7 @@ impl<'r> Evaluator<'r> {
             Op::Element(step) => {
                 Some(self.signed(operands[0]) + self.signed(operands[1]) * self.stride(step))
             }
-            Op::Load(transfer) if is_inside => {
+            Op::Load(transfer) if is_inside || region.is_read_just_before(value) => {
                 Some(wrap(self.cell(value, *transfer)?, bits, is_signed))
             }
             Op::Call { .. } if region.is_in_loop(value) => {
@@ -230,7 +239,7 @@ impl<'r> Evaluator<'r> {
         }
         let objects = region.objects(from);
         let mut writes = self.written.iter().filter(|write| write.0.meets(&objects)).peekable();
-        if writes.peek().is_some() {
+        if region.is_in_statement(load) && writes.peek().is_some() {
             // Only memory from before the loop is sure to keep its type.
             if address.varies() {
                 return None;

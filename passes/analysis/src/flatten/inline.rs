@@ -47,12 +47,8 @@ pub fn inline_calls(
         });
         if let Some((index, callee)) = found {
             let call = body.blocks[block].values[index];
-            copies.push(Inlined {
-                callee,
-                anchor: body[call].anchor,
-                first: body.instructions.next_idx(),
-            });
-            let (rest, result) = inline(body, block, index, &program.functions[callee].body);
+            let (first, rest, result) = inline(body, block, index, &program.functions[callee].body);
+            copies.push(Inlined { callee, anchor: body[call].anchor, first });
             results.insert(call, result);
             pending.push_front(rest);
             pending.extend(body.blocks.indices().skip(rest.index() + 1));
@@ -62,8 +58,13 @@ pub fn inline_calls(
     copies
 }
 
-/// Returns the block that continues after the call, and the call's result.
-fn inline(body: &mut Body, block: BlockId, index: usize, callee: &Body) -> (BlockId, ValueId) {
+/// Returns the first copied instruction, the block that continues after the call, and the call's result.
+fn inline(
+    body: &mut Body,
+    block: BlockId,
+    index: usize,
+    callee: &Body,
+) -> (ValueId, BlockId, ValueId) {
     let call = body.blocks[block].values[index];
     let pad = body.landing_pad(block).filter(|_| index + 2 == body.blocks[block].values.len());
     let rest = split_after(body, block, index);
@@ -120,7 +121,7 @@ fn inline(body: &mut Body, block: BlockId, index: usize, callee: &Body) -> (Bloc
     if let Some(pad) = pad {
         (first_block..body.blocks.len()).for_each(|copy| unwind_to(body, BlockId::new(copy), pad));
     }
-    (rest, result)
+    (ValueId::new(first_value), rest, result)
 }
 
 /// Gives each call of a block that may throw, and has no landing pad, this one.

@@ -12,13 +12,14 @@ use crate::flatten::Inlined;
 use crate::points_to::Objects;
 use crate::whole::{WholeProgram, ends_the_run};
 use index_vec::{IndexVec, index_vec};
+use itertools::Itertools;
 use parcc_model::atom::Site;
 use parcc_model::cfg::{BlockId, Cfg, LoopId};
 use parcc_model::ir::{Body, Op, SlotId, ValueId};
 use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::position::Span;
 use parcc_model::program::FunctionId;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 pub struct Region<'w> {
@@ -127,6 +128,24 @@ impl<'w> Region<'w> {
             .map(|(_, value)| value)
             .filter(|&value| self.order[value] < self.site_of_loop(self.id).order);
         before.filter(|&value| self.is_in_statement(value))
+    }
+
+    /// The variables that are assigned just once, on the way to the statement, by their values.
+    pub fn settled_variables(&self) -> FxHashMap<ValueId, SlotId> {
+        let sets = self.body.placed().filter_map(|(_, value)| match self.body[value].op {
+            Op::Set(slot) => Some((slot, value)),
+            _ => None,
+        });
+        let only = sets
+            .into_group_map()
+            .into_iter()
+            .sorted()
+            .rev()
+            .filter_map(|(slot, sets)| Some((slot, sets.into_iter().exactly_one().ok()?)));
+        let before = only.filter(|&(slot, set)| {
+            !self.assigned.contains(&slot) && self.cfg.dominates(self.home(set), self.header())
+        });
+        before.map(|(slot, set)| (self.body.underlying(self.body[set].operands[0]), slot)).collect()
     }
 
     pub fn site(&self, value: ValueId) -> Site {

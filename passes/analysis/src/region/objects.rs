@@ -98,9 +98,12 @@ pub fn name_of(
             {
                 word()
             }
-            Op::Element(_) if matches!(body[instruction.operands[0]].op, Op::Parameter { .. }) => {
+            Op::Element(_) | Op::Field { .. }
+                if matches!(body[instruction.operands[0]].op, Op::Parameter { .. }) =>
+            {
                 word()
             }
+            Op::Call { .. } => break,
             _ => None,
         };
         is_loaded |= matches!(instruction.op, Op::Load(_));

@@ -62,6 +62,14 @@ impl Region<'_> {
         }
     }
 
+    /// Whether memory cannot change between a load and the start of the loop.
+    pub fn is_read_just_before(&self, load: ValueId) -> bool {
+        let block = self.home(load);
+        let mut later = self.body.blocks[block].values.iter().skip_while(|&&value| value != load);
+        self.cfg.entering_blocks(self.id).eq([block])
+            && !later.any(|&value| self.acts(value) && !matches!(self.body[value].op, Op::Set(_)))
+    }
+
     /// The library function that an instruction calls, without the decoration of an intrinsic.
     pub fn library_name(&self, value: ValueId) -> Option<&str> {
         let symbol = &self.whole.program.symbols[self.body.direct_callee(value)?];

@@ -229,9 +229,7 @@ fn are_equal(region: &Region, first: ValueId, second: ValueId, depth: u32) -> bo
                 && !later.any(|&value| region.acts(value) && !matches!(body[value].op, Op::Set(_)))
         }
         Op::Call { .. } => region.is_pure_call(first),
-        Op::Phi { .. } | Op::Local(_) | Op::Undefined | Op::Unmodelled(_) => false,
-        // Only the place tells one such operation from another.
-        Op::Pure => body[first].position == body[second].position,
+        Op::Phi { .. } | Op::Local(_) | Op::Undefined | Op::Unmodelled(_) | Op::Pure => false,
         _ => true,
     };
     let (a, b) = (&body[first], &body[second]);

@@ -8,7 +8,7 @@ use crate::region::Region;
 use itertools::Itertools;
 use parcc_model::ir::{Op, SlotId, Type, ValueId, Variable};
 use parcc_model::obstacle::{Code, Obstacle};
-use parcc_model::proof::Role;
+use parcc_model::proof::{Reduction, Role};
 use rustc_hash::FxHashSet;
 
 #[derive(Default)]
@@ -148,13 +148,7 @@ fn private(region: &Region, variable: &Variable, parts: &[&Usage]) -> Result<Rol
         .values()
         .any(|value| matches!(body[value].op, Op::Get(slot) if others.contains(&slot)));
     match parts.iter().find(|part| part.is_used_after && !part.is_always_assigned) {
-        // OpenMP does not notice an assignment made through a pointer, in a callee.
-        Some(part)
-            if body.slots[part.slot].is_whole
-                && part.sets.iter().all(|&set| is_plain_assignment(region, set)) =>
-        {
-            Ok(Role::LastAssigned)
-        }
+        Some(part) if body.slots[part.slot].is_whole => Ok(last_assigned(region, part)),
         Some(part) => Err(Code::LastValue.about(&variable.name, &[body[part.sets[0]].position])),
         None => {
             let keeps_last = parts.iter().any(|part| part.is_used_after);
@@ -163,9 +157,34 @@ fn private(region: &Region, variable: &Variable, parts: &[&Usage]) -> Result<Rol
     }
 }
 
-fn is_plain_assignment(region: &Region, set: ValueId) -> bool {
-    region.body[set].position == region.body[set].anchor
-        && region.cfg.innermost_loop[region.home(set)] == Some(region.id)
+/// A flag that is only ever raised, or only ever cleared, is a reduction.
+fn last_assigned(region: &Region, usage: &Usage) -> Role {
+    let body = &region.body;
+    let number = |value: ValueId| body.integer(body.underlying(value));
+    let assigned = usage
+        .sets
+        .iter()
+        .map(|&set| number(body[set].operands[0]))
+        .all_equal_value()
+        .ok()
+        .flatten();
+    let first = usage.phi.and_then(|phi| number(region.first_and_next(phi)?.0));
+    let is_read = region.values().any(|value| body[value].op == Op::Get(usage.slot));
+    match (first, assigned.filter(|_| !is_read)) {
+        (_, Some(0)) => Role::Reduction { operation: Reduction::And, may_overflow: false },
+        (Some(0), Some(_)) => Role::Reduction { operation: Reduction::Or, may_overflow: false },
+        _ => {
+            let precedes = |a: ValueId, b: ValueId| {
+                region.site(a) < region.site(b)
+                    && region.cfg.dominates(region.home(a), region.home(b))
+            };
+            let firsts = usage
+                .sets
+                .iter()
+                .filter(|&&set| !usage.sets.iter().any(|&other| precedes(other, set)));
+            Role::LastAssigned(firsts.map(|&set| body[set].position).collect())
+        }
+    }
 }
 
 /// Header phis that no marked variable accounts for. One that only ever holds what the loop's own

@@ -5,23 +5,19 @@
 
 use super::axioms::{at_most, axioms};
 use super::{MOST_STEPS, System, is_type_limit};
+use itertools::Itertools;
 use parcc_model::atom::{Atom, Function, Site};
 use parcc_model::guard::{Fact, Sign};
 use parcc_model::poly::Poly;
 
 /// How many different bounds are sought for one value.
-const MOST_ALTERNATIVES: usize = 4;
+const MOST_ALTERNATIVES: usize = 8;
 const MOST_CANCELLATIONS: u32 = 16;
 
 impl System<'_> {
     /// An invariant value that is never greater.
     pub fn least(&self, value: &Poly) -> Option<Poly> {
-        let mut found = self.lower_bounds(value, MOST_CANCELLATIONS).into_iter();
-        let first = found.next()?;
-        Some(found.fold(
-            first,
-            |best, other| if (&other - &best).as_constant() > Some(0) { other } else { best },
-        ))
+        self.tightest(self.lower_bounds(value, MOST_CANCELLATIONS).into_iter())
     }
 
     pub fn greatest(&self, value: &Poly) -> Option<Poly> {
@@ -42,7 +38,8 @@ impl System<'_> {
             bound.built().as_constant().is_none_or(|c| c >= 0)
                 && !self.is_not_negative(&(-bound - 1))
         };
-        bounds.into_iter().find(is_possible).map(|bound| vec![Fact::not_negative(bound)])
+        self.tightest(bounds.into_iter().filter(is_possible))
+            .map(|bound| vec![Fact::not_negative(bound)])
     }
 
     /// Facts that settle the sign of each symbolic stride in a value, the way that it is written.
@@ -61,6 +58,12 @@ impl System<'_> {
             }
         }
         found
+    }
+
+    fn tightest(&self, bounds: impl Iterator<Item = Poly>) -> Option<Poly> {
+        bounds.reduce(|best, other| {
+            if other != best && self.is_not_negative(&(&other - &best)) { other } else { best }
+        })
     }
 
     fn lower_bounds(&self, value: &Poly, steps: u32) -> Vec<Poly> {
@@ -97,7 +100,7 @@ impl System<'_> {
                 left.into_iter().zip(right).map(|(left, right)| Function::Min.of(left, right)),
             );
         }
-        found.dedup();
+        found = found.into_iter().unique().collect();
         found.truncate(MOST_ALTERNATIVES);
         found
     }

@@ -111,7 +111,7 @@ pub fn prove(
             || (!pins.is_empty() && privatises)
             || (!tests.is_empty() && (relies_on_evaluation || !region.lifted.is_empty())),
         variables: scalars.roles,
-        guard: pins.into_iter().chain(grounds).chain(tests).unique().collect(),
+        guard: guard::simplify(&mut evaluator, [pins, grounds, tests].concat(), false),
         readable,
         ties: configuration.ties.iter().cloned().unique().collect(),
         lengths: configuration.symbolic_lengths(),

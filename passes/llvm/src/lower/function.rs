@@ -33,6 +33,7 @@ pub fn lower<'m>(unit: &mut Lowering<'m>, function: Value<'m>) -> Function {
         body: Body::default(),
         values: FxHashMap::default(),
         phis: Vec::new(),
+        unplaced: Vec::new(),
         block: ENTRY,
         position,
     };
@@ -75,6 +76,8 @@ struct Builder<'a, 'm> {
     values: FxHashMap<Value<'m>, ValueId>,
     /// Phis whose operands may not have been lowered yet.
     phis: Vec<Value<'m>>,
+    /// Variables that the compiler made up, as for a range-based loop. The next place is theirs.
+    unplaced: Vec<ValueId>,
     block: BlockId,
     position: Position,
 }
@@ -150,6 +153,11 @@ impl<'m> Builder<'_, 'm> {
         let position = self.unit.position(instruction.location());
         if position != Position::NOWHERE {
             self.position = position;
+            for local in self.unplaced.drain(..) {
+                if let Op::Local(local) = &mut self.body.instructions[local].op {
+                    local.variable.iter_mut().for_each(|variable| variable.declared = position);
+                }
+            }
         }
         let ty = lower_type(instruction.ty());
         let mut operands = instruction.operands();
@@ -234,6 +242,13 @@ impl<'m> Builder<'_, 'm> {
             LLVMAnd => integer(Operator::And),
             LLVMOr => integer(Operator::Or),
             LLVMXor => integer(Operator::Xor),
+            LLVMFNeg => {
+                let operands = [
+                    self.add(Op::Real(-1.0), &[], ty),
+                    self.operand(value.operands().next().expect("a negation has an operand")),
+                ];
+                return self.add(real(Operator::Multiply), &operands, ty);
+            }
             LLVMFAdd => real(Operator::Add),
             LLVMFSub => real(Operator::Subtract),
             LLVMFMul => real(Operator::Multiply),
@@ -292,7 +307,9 @@ impl<'m> Builder<'_, 'm> {
                 return Some(self.add_with(op, call.arguments(), ty));
             } else if is(&["stacksave", "is.constant", "objectsize", "eh.typeid"]) {
                 return Some(self.add(Op::Pure, &[], ty));
-            } else if !is(&["minnum", "maxnum"]) && callee.is_free_of_effects() {
+            } else if !is(&["minnum", "maxnum", "fabs", "sqrt", "exp."])
+                && callee.is_free_of_effects()
+            {
                 return Some(self.add_with(Op::Pure, call.arguments(), ty));
             }
         }
@@ -305,6 +322,8 @@ impl<'m> Builder<'_, 'm> {
         let storage = *self.values.get(&arguments.next()?.node_operand(0)?)?;
         let name = text(arguments.next()?.node_operand(1)?.string()?);
         let declared = self.unit.position(declare.location());
+        self.unplaced
+            .extend((declared == Position::NOWHERE && name.starts_with("__")).then_some(storage));
         let variable = Some(Variable { name, declared });
         match &mut self.body.instructions[storage].op {
             Op::Local(local) => local.variable = variable,
