@@ -1,5 +1,6 @@
 //! End-to-end tests: each drives the built `parcc` from a shell, as a user would.
 
+mod analysis;
 mod build_systems;
 mod compiler;
 mod distributed;

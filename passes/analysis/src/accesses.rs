@@ -258,7 +258,7 @@ fn describe(evaluator: &mut Evaluator, touch: &Touch, shared: &Objects) -> Optio
         provisos,
         is_relied_on: false,
         class: touch.class,
-        position: touch.position,
+        position: region.own_place(touch.position, touch.instruction),
         name: match touch.target {
             Target::Within(_, (function, address)) => Name::InCallee(function, address),
             Target::Bytes(address, _) | Target::Counted(address, _) | Target::Around(address) => {

@@ -5,6 +5,7 @@
 use anyhow::{Result, anyhow};
 use clang_sys::*;
 use std::ffi::{CStr, CString, OsStr};
+use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
@@ -32,7 +33,7 @@ pub struct Cursor<'u>(CXCursor, PhantomData<&'u Unit>);
 pub struct Type<'u>(CXType, PhantomData<&'u Unit>);
 
 /// Null for the command line and for built-in definitions.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub struct File<'u>(CXFile, PhantomData<&'u Unit>);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -159,6 +160,27 @@ impl Drop for Unit {
 impl File<'_> {
     pub fn is_null(self) -> bool {
         self.0.is_null()
+    }
+
+    fn identity(self) -> [u64; 3] {
+        let mut id = CXFileUniqueID::default();
+        clang!(clang_getFileUniqueID(self.0, &mut id));
+        id.data
+    }
+}
+
+/// One file has a handle for each path that it was opened by.
+impl PartialEq for File<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for File<'_> {}
+
+impl Hash for File<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
     }
 }
 

@@ -22,6 +22,11 @@ impl Region<'_> {
             .map(|_| (function, original))
     }
 
+    /// A place to show for what an instruction does: not one in a library's header.
+    pub fn own_place(&self, place: Position, value: ValueId) -> Position {
+        if self.whole.program.files[place.file].is_own { place } else { self.body[value].anchor }
+    }
+
     /// What a value may point into, in this calling context.
     pub fn objects(&self, value: ValueId) -> Objects {
         let of = |value: ValueId| {

@@ -130,7 +130,7 @@ fn carried_obstacle(region: &Region, usage: &Usage) -> Obstacle {
         .last()
         .into_iter()
         .chain(&usage.carried_read)
-        .map(|&value| region.body[value].position);
+        .map(|&value| region.own_place(region.body[value].position, value));
     Code::CarriedVariable.about(&region.body.slots[usage.slot].variable.name, &places.collect_vec())
 }
 

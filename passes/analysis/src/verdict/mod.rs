@@ -85,7 +85,9 @@ pub fn prove(
         obstacles.sort_by_key(|obstacle| obstacle.code);
         return Err(obstacles
             .into_iter()
-            .dedup_by(|a, b| (a.code, &a.subject) == (b.code, &b.subject))
+            .dedup_by(|a, b| {
+                a.code == b.code && (a.code != Code::CarriedVariable || a.subject == b.subject)
+            })
             .take(MOST_OBSTACLES)
             .collect());
     };
