@@ -102,9 +102,10 @@ impl<'r> Effects<'r> {
                             position,
                         });
                     }
-                    Effect::Hazard(hazard) => {
-                        effects.hazards.push((region.home(instruction), hazard))
-                    }
+                    Effect::Hazard(mut hazard) => {
+                    hazard.places.iter_mut().for_each(|place| *place = region.own_place(*place, instruction));
+                    effects.hazards.push((region.home(instruction), hazard));
+                }
                     Effect::SetsErrno(call) => _ = effects.sets_errno.get_or_insert(call),
                     Effect::Stack(bytes) => {
                         effects.deepest_call = effects.deepest_call.max(Some((bytes, instruction)))

@@ -39,6 +39,9 @@ pub fn unified_diff(path: &[u8], old: Option<&[u8]>, new: &[u8]) -> Vec<u8> {
     let [old, new] =
         [old.unwrap_or_default(), new].map(|text| text.lines_with_terminator().collect::<Vec<_>>());
     let diff = TextDiff::configure().newline_terminated(true).diff_slices(&old, &new);
-    diff.unified_diff().to_writer(&mut patch).expect("writing to memory succeeds");
+    // Only a single hunk's writer keeps bytes that are not UTF-8.
+    for hunk in diff.unified_diff().iter_hunks() {
+        hunk.to_writer(&mut patch).expect("writing to memory succeeds");
+    }
     patch
 }
