@@ -71,6 +71,8 @@ impl<'f> Files<'f> {
             let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != self.root);
             if !path.starts_with(self.root) {
                 Some("lies outside the project")
+            } else if text.lines().any(|line| line.contains(&b'\r')) {
+                Some("has a carriage return that ends no line, which git cannot patch")
             } else if text.is_empty() {
                 Some("is gone")
             } else if path

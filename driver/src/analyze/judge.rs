@@ -175,15 +175,30 @@ fn dialect(unit: &Unit) -> Dialect {
     }
 }
 
+fn is_in_word(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii()
+}
+
 impl Surroundings for Session<'_> {
     fn was_called(&self, place: Position) -> bool {
         self.costs.was_called(place)
     }
 
+    fn mentions(&self, text: Span, word: &str) -> bool {
+        let lines = self
+            .files
+            .text(text.start.file)
+            .lines()
+            .take(text.end.line as usize)
+            .skip(text.start.line as usize - 1);
+        lines
+            .flat_map(|line| line.split(|byte| !is_in_word(byte)))
+            .any(|other| other == word.as_bytes())
+    }
+
     fn word_at(&self, place: Position) -> Option<String> {
         let line = self.files.rest_of_line(place)?;
-        let length =
-            line.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
+        let length = line.iter().take_while(|byte| is_in_word(byte)).count();
         // A name that is called is a macro's or a function's.
         (length > 0 && line.get(length) != Some(&b'('))
             .then(|| line[..length].to_str_lossy().into_owned())

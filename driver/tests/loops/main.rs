@@ -51,6 +51,7 @@ fn check(path: &Path) -> datatest_stable::Result<()> {
     sandbox.shell(&format!("./profiled {}", runs[0]));
     let printed = sandbox.run(&format!("parcc analyze --all {}", settings("analyze").join(" ")));
     let report: Value = serde_json::from_str(&sandbox.run("cat .parcc/report.json"))?;
+    assert!(!report["regions"].as_array().unwrap().is_empty(), "{printed}");
     check_verdicts(&sandbox, &report, &printed);
     if report["patches"].as_array().unwrap().is_empty() {
         return Ok(());
@@ -77,7 +78,7 @@ fn check(path: &Path) -> datatest_stable::Result<()> {
 }
 
 fn check_verdicts(sandbox: &Sandbox, report: &Value, printed: &str) {
-    let marked = sandbox.run(&format!("grep -arnoE '// ({})(: [a-z-]+)?' --exclude-dir=.parcc --include='*.[ch]' --include='*.[ch]pp' .", GRADES.join("|")));
+    let marked = sandbox.run(&format!("grep -arnoE '// ({})(: [a-z-]+)?' --exclude-dir=.parcc --include='*.[ch]' --include='*.[ch]pp' . || true", GRADES.join("|")));
     let mut wrong = Vec::new();
     for mark in marked.lines() {
         let (place, verdict) = mark.split_once(":// ").unwrap();

@@ -5,7 +5,7 @@ use crate::points_to::Objects;
 use crate::region::Region;
 use crate::solver::{System, at_most};
 use crate::whole::{Effect, Target, effects_of, ends_the_run};
-use parcc_model::atom::{Atom, Function, Storage};
+use parcc_model::atom::{Atom, Storage};
 use parcc_model::cfg::BlockId;
 use parcc_model::guard::Fact;
 use parcc_model::ir::{AliasClass, Op, ValueId};
@@ -103,9 +103,12 @@ impl<'r> Effects<'r> {
                         });
                     }
                     Effect::Hazard(mut hazard) => {
-                    hazard.places.iter_mut().for_each(|place| *place = region.own_place(*place, instruction));
-                    effects.hazards.push((region.home(instruction), hazard));
-                }
+                        hazard
+                            .places
+                            .iter_mut()
+                            .for_each(|place| *place = region.own_place(*place, instruction));
+                        effects.hazards.push((region.home(instruction), hazard));
+                    }
                     Effect::SetsErrno(call) => _ = effects.sets_errno.get_or_insert(call),
                     Effect::Stack(bytes) => {
                         effects.deepest_call = effects.deepest_call.max(Some((bytes, instruction)))
@@ -237,7 +240,7 @@ fn describe(evaluator: &mut Evaluator, touch: &Touch, shared: &Objects) -> Optio
     let system = System::new(facts, evaluator.budget);
     let mut plain = |bytes: Bytes| {
         let mut plain = |value: &Poly| {
-            if wraps(value) { system.unwrapped(value, Some(&mut provisos)) } else { value.clone() }
+            if value.wraps() { system.unwrapped(value, Some(&mut provisos)) } else { value.clone() }
         };
         Bytes { start: plain(&bytes.start), count: plain(&bytes.count) }
     };
@@ -266,12 +269,6 @@ fn describe(evaluator: &mut Evaluator, touch: &Touch, shared: &Objects) -> Optio
                 Name::Address(address)
             }
         },
-    })
-}
-
-fn wraps(value: &Poly) -> bool {
-    value.mentions(&|atom| {
-        atom.application().is_some_and(|applied| matches!(applied.function, Function::Wrap { .. }))
     })
 }
 

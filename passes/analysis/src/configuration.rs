@@ -3,10 +3,11 @@
 //! A constant that can be traced stays symbolic, so the proof holds for any value of its macros. One
 //! that the compiler has folded away is pinned: the guard tests that it is what it was.
 
+use crate::Surroundings;
 use crate::region::Region;
 use itertools::Itertools;
-use parcc_model::atom::{Atom, Constant};
-use parcc_model::ir::Body;
+use parcc_model::atom::{Atom, Constant, Storage};
+use parcc_model::ir::{Body, Op, Type, Variable};
 use parcc_model::poly::Poly;
 use parcc_model::position::{FileId, Position, Span};
 use parcc_model::syntax::{ConstantUse, Purpose, UnitSyntax};
@@ -22,6 +23,15 @@ pub struct Configuration {
     pub ties: Vec<String>,
     /// The code before the statement may be different in another configuration.
     pub is_context_unsure: bool,
+    /// Text outside the statement that another configuration may turn into code.
+    hidden: Vec<Hidden>,
+}
+
+struct Hidden {
+    text: Span,
+    is_in_host: bool,
+    pins: Vec<Arc<Constant>>,
+    tie: Option<String>,
 }
 
 pub enum Written {
@@ -68,8 +78,7 @@ impl Configuration {
             if reach.iter().any(|span| span.contains(used.user.start)) {
                 configuration.pins.extend(macros_in(&used.written));
             } else {
-                configuration.is_context_unsure |=
-                    used.purpose == Purpose::Control && used.written.degree() > 0;
+                configuration.is_context_unsure |= used.written.degree() > 0;
             }
         }
         for conditional in units.iter().flat_map(|unit| &unit.conditionals) {
@@ -85,12 +94,79 @@ impl Configuration {
                 .iter()
                 .any(|span| before.iter().any(|outer| outer.contains(span.end)));
         }
+        let host: Vec<_> = text_around(region.span.start).copied().collect();
+        let mut hide = |text: Span, pins, tie| {
+            if !region.span.contains(text.start) && !text.contains(region.span.start) {
+                configuration.hidden.push(Hidden {
+                    text,
+                    is_in_host: meets(&host, &text),
+                    pins,
+                    tie,
+                });
+            }
+        };
+        for unit in units {
+            let choices = unit
+                .constants
+                .iter()
+                .filter(|used| used.purpose == Purpose::Control && used.written.degree() > 0);
+            choices.for_each(|used| hide(used.governs, macros_in(&used.written).collect(), None));
+            for conditional in unit
+                .conditionals
+                .iter()
+                .filter(|conditional| !conditional.choice.contains("_OPENMP"))
+            {
+                conditional
+                    .decides
+                    .iter()
+                    .for_each(|&text| hide(text, Vec::new(), Some(conditional.choice.clone())));
+            }
+        }
         for (built, written) in units.iter().flat_map(|unit| &unit.lengths) {
             let known =
                 configuration.lengths.entry(*built).or_insert_with(|| Some(written.clone()));
             known.take_if(|known| known != written || !is_symbolic(known));
         }
         configuration
+    }
+
+    /// The pins and ties that keep out text which might read one of `dropped` after the loop, or point
+    /// one of the loop's pointers elsewhere before it.
+    pub fn hiding(
+        &self,
+        region: &Region,
+        dropped: &[&Variable],
+        surroundings: &dyn Surroundings,
+    ) -> (Vec<Arc<Constant>>, Vec<String>) {
+        let body = &region.body;
+        let pointers = region.values().filter_map(|value| match body[value].op {
+            Op::Get(slot) if body[value].ty == Type::Pointer => Some(&body.slots[slot].variable),
+            _ => None,
+        });
+        let pointers: Vec<_> = pointers.unique().collect();
+        let matters = |hidden: &&Hidden| {
+            let is_named = |variable: &&Variable| {
+                !region.span.contains(variable.declared)
+                    && surroundings.mentions(hidden.text, &variable.name)
+            };
+            let is_global = |variable: &Variable| {
+                region.lifted.iter().any(|lifted| {
+                    lifted.variable == *variable && matches!(lifted.storage, Storage::Global(_))
+                })
+            };
+            let is_in_outer_loop = region.cfg.loops[region.id].parent.is_some();
+            let is_after =
+                hidden.is_in_host && (hidden.text.start > region.span.start || is_in_outer_loop);
+            let is_before =
+                hidden.is_in_host && (hidden.text.start < region.span.start || is_in_outer_loop);
+            dropped.iter().any(|variable| (is_after || is_global(variable)) && is_named(variable))
+                || (is_before && pointers.iter().any(is_named))
+        };
+        let found = self.hidden.iter().filter(matters);
+        (
+            found.clone().flat_map(|hidden| hidden.pins.clone()).collect(),
+            found.filter_map(|hidden| hidden.tie.clone()).collect(),
+        )
     }
 
     /// `None` for a plain number.

@@ -23,6 +23,10 @@ pub enum Use {
     /// Writes there a pointer: one like the function's result.
     Stores(Returns),
     Frees,
+    /// Writes it as text that the program can read back, or writes through it for `%n`.
+    Prints,
+    /// Moves the bytes there to or from a stream. They may be pointers.
+    Transfers,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -122,8 +126,9 @@ const OTHERS: &[(&str, &[Use], Returns, Conduct)] = &[
     ("strncpy", &[Writes(Argument(2)), READS], First, Plain),
     ("memset __memset_chk", &[Writes(Argument(2)), Ignores], First, Plain),
     ("bzero", &[Writes(Argument(1)), Ignores], Foreign, Plain),
-    ("sprintf", &[WRITES, READS], Foreign, Plain),
-    ("snprintf", &[Writes(Argument(1)), READS], Foreign, Plain),
+    ("sprintf", &[WRITES, READS, Prints], Foreign, Plain),
+    ("snprintf", &[Writes(Argument(1)), Ignores, READS, Prints], Foreign, Plain),
+    ("_ZNSo5writeE* _ZNSi4readE*", &[WRITES, Transfers], First, Stream),
     ("rand_r", &[Writes(Bytes(4))], Foreign, Plain),
     (
         "rand srand random srandom drand48 lrand48 mrand48 srand48 getenv __errno_location strerror",
@@ -138,32 +143,32 @@ const OTHERS: &[(&str, &[Use], Returns, Conduct)] = &[
         HiddenState,
     ),
     (
-        "printf fprintf __printf_chk __fprintf_chk puts fputs putchar putc fputc fwrite write fflush perror fopen fopen64 fclose fseek ftell rewind feof ferror getc fgetc getchar",
+        "printf fprintf __printf_chk __fprintf_chk puts fputs putchar putc fputc fflush perror fopen fopen64 fclose fseek ftell rewind feof ferror getc fgetc getchar",
         &[READS],
         Foreign,
         Stream,
     ),
     (
-        "fread read scanf fscanf sscanf __isoc99_scanf __isoc99_fscanf __isoc99_sscanf",
-        &[WRITES],
+        "fwrite write fread read scanf fscanf sscanf __isoc99_scanf __isoc99_fscanf __isoc99_sscanf",
+        &[Transfers],
         Foreign,
         Stream,
     ),
     (
-        "fgets _ZNSolsEb _ZNSolsEd _ZNSolsEf _ZNSolsEi _ZNSolsEj _ZNSolsEl _ZNSolsEm _ZNSo9_M_insert* _ZNSo3putEc _ZNSo5flushEv _ZNSo5writeE* _ZSt16__ostream_insert*",
+        "fgets _ZNSolsEb _ZNSolsEd _ZNSolsEf _ZNSolsEi _ZNSolsEj _ZNSolsEl _ZNSolsEm _ZNSo9_M_insert* _ZNSo3putEc _ZNSo5flushEv _ZSt16__ostream_insert*",
         &[WRITES],
         First,
         Stream,
     ),
     (
-        "_ZNSirsERd _ZNSirsERf _ZNSirsERi _ZNSirsERj _ZNSirsERl _ZNSirsERm _ZNSi10_M_extract* _ZNSi4readE*",
+        "_ZNSirsERd _ZNSirsERf _ZNSirsERi _ZNSirsERj _ZNSirsERl _ZNSirsERm _ZNSi10_M_extract*",
         &[WRITES],
         First,
         Stream,
     ),
     (
         "MPI_Allreduce MPI_Reduce MPI_Bcast MPI_Send MPI_Recv MPI_Sendrecv MPI_Barrier MPI_Gather* MPI_Allgather* MPI_Scatter* MPI_Alltoall* MPI_Comm_rank MPI_Comm_size MPI_Wtime",
-        &[WRITES],
+        &[Transfers],
         Foreign,
         Stream,
     ),

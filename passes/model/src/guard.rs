@@ -1,6 +1,6 @@
 //! Conditions under which a proof holds, for a patch to test when its region starts.
 
-use crate::atom::{Atom, Constant};
+use crate::atom::{Atom, Constant, Function};
 use crate::poly::Poly;
 use std::sync::Arc;
 
@@ -66,6 +66,24 @@ impl Fact {
 
     pub fn map(&self, change: impl FnOnce(&Poly) -> Poly) -> Self {
         Self { value: change(&self.value), sign: self.sign }
+    }
+
+    /// The same fact without a common factor, or a rounding of all of it.
+    pub fn reduced(&self) -> Self {
+        let (symbolic, constant) =
+            (self.value.keep_terms(|atoms| !atoms.is_empty()), self.value.constant_term());
+        if let Some(quotient) = symbolic
+            .as_atom()
+            .and_then(Atom::application)
+            .filter(|a| a.function == Function::Floor && self.sign == Sign::NotNegative)
+        {
+            return self.map(|_| &quotient.left + &quotient.right * constant).reduced();
+        }
+        let factor = symbolic.content();
+        if factor <= 1 || (self.sign != Sign::NotNegative && constant % factor != 0) {
+            return self.clone();
+        }
+        self.map(|_| symbolic.divide(&factor.into()).0 + constant.div_euclid(factor))
     }
 
     /// Whether a fact about a constant is true.

@@ -177,6 +177,8 @@ fn merge_data(
 ) {
     merged.is_read_only &= data.is_read_only;
     merged.scalar = merged.scalar.or(data.scalar);
+    merged.is_aliased |= data.is_aliased;
+    merged.prints_errno |= data.prints_errno;
     merged.is_thread_local |= data.is_thread_local;
     if let Some(mut variable) = data.variable {
         variable.declared.file = files[variable.declared.file];

@@ -1,6 +1,6 @@
 //! Polynomials over [`Atom`]s, with mathematical integers as coefficients.
 
-use crate::atom::Atom;
+use crate::atom::{Atom, Function};
 use smallvec::SmallVec;
 use std::fmt;
 use std::ops::{Add, Mul, Neg, Sub};
@@ -93,6 +93,15 @@ impl Poly {
     /// Whether the value may change during one run of the region.
     pub fn varies(&self) -> bool {
         self.is_lost || self.atoms().any(Atom::varies)
+    }
+
+    /// Whether a part of the value that varies may wrap around.
+    pub fn wraps(&self) -> bool {
+        self.mentions(&|atom| {
+            atom.application().is_some_and(|applied| {
+                matches!(applied.function, Function::Wrap { .. }) && applied.left.varies()
+            })
+        })
     }
 
     pub fn twin(&self) -> Self {

@@ -52,6 +52,10 @@ pub struct Data {
     pub scalar: Option<Part>,
     pub is_read_only: bool,
     pub is_thread_local: bool,
+    /// Another symbol names the same storage.
+    pub is_aliased: bool,
+    /// It is a string with the conversion `%m`, which prints `errno`.
+    pub prints_errno: bool,
     pub initial_pointers: Vec<InitialPointer>,
 }
 

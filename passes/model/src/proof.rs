@@ -14,6 +14,10 @@ pub struct Proof {
     pub is_counter_used_after: bool,
     /// What becomes of each variable that the loop assigns and does not declare.
     pub variables: Vec<(Variable, Role)>,
+    /// The integer extremes among them, each with whether it is compared as a signed number.
+    pub compared: Vec<(Variable, bool)>,
+    /// The loop has no iteration unless this holds, and OpenMP's count of them may then overflow.
+    pub entry_test: Option<Fact>,
     /// The proof holds where all of these do.
     pub guard: Vec<Test>,
     /// Where the guard fails, even one thread may not run the loop as OpenMP would.

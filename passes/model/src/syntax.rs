@@ -30,6 +30,8 @@ pub struct UnitSyntax {
 pub struct ConstantUse {
     /// The expression or statement that uses it.
     pub user: Span,
+    /// The text that it chooses among, or else its user.
+    pub governs: Span,
     pub value: i64,
     /// The value, in terms of macros.
     pub written: Poly,
@@ -40,7 +42,7 @@ pub struct ConstantUse {
 pub enum Purpose {
     /// An operand, which the IR keeps.
     Value,
-    /// A subscript or an offset, which the compiler may fold into an address.
+    /// A subscript, an offset or the size of a copy, which may be folded into addresses.
     Address,
     /// A condition or a label, by which the compiler chooses code.
     Control,
@@ -64,7 +66,7 @@ pub struct LoopSyntax {
     pub counter: Option<String>,
     /// Its parent is a compound statement.
     pub is_in_block: bool,
-    /// It holds no label and no static variable, so its text may appear twice.
+    /// It holds no label, static variable or `#define`, so its text may appear twice.
     pub can_be_copied: bool,
     /// The variables and enumerators in scope, innermost last.
     pub scope: Vec<Named>,
@@ -82,7 +84,8 @@ pub struct LoopSyntax {
 pub struct Reference {
     pub name: String,
     pub declared: Position,
-    /// `None` inside a macro's definition.
+    pub is_static: bool,
+    /// Where it is, if it is outside macros and only built-in arithmetic and assignments use it.
     pub offset: Option<usize>,
 }
 

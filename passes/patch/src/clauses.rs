@@ -40,6 +40,11 @@ pub fn clauses(site: &Site, plan: &Plan, speller: &mut Speller) -> Spelled<Claus
         let named = clause_variable(site, speller, variable)
             .ok_or_else(|| form(format!("no clause can copy `{}`", variable.name)))?;
         let name = &named.name;
+        // A template's parameter is taken to be compared as what it is.
+        if matches!(site.unit.types[named.ty].shape, Shape::Integer { is_signed } if proof.compared.contains(&(variable.clone(), !is_signed)))
+        {
+            return Err(form(format!("`{name}` is compared with another signedness than its own")));
+        }
         match role {
             Role::Private { keeps_first: false, keeps_last: false } => list(0, "private(", name),
             Role::Private { keeps_first, keeps_last } => {
@@ -55,8 +60,11 @@ pub fn clauses(site: &Site, plan: &Plan, speller: &mut Speller) -> Spelled<Claus
             }
             Role::Reduction { operation, may_overflow } => {
                 let wrapping = may_overflow.then(|| {
-                    wrapping_copy(site, named, &mut found)
-                        .ok_or_else(|| form(format!("a macro hides a use of `{name}`")))
+                    wrapping_copy(site, named, &mut found).ok_or_else(|| {
+                        form(format!(
+                            "its sum `{name}` may overflow, and cannot be renamed where it is used"
+                        ))
+                    })
                 });
                 list(
                     4,
@@ -113,10 +121,16 @@ fn clause_variable<'s>(
             symbol.data().is_some_and(|data| data.variable.as_ref() == Some(variable))
         });
     let named = speller.variable(variable, symbol.map(|symbol| &*symbol.name)).ok()?;
-    (!matches!(
-        site.unit.types[named.ty].shape,
-        Shape::Record { is_plain: false, .. } | Shape::Vector(_) | Shape::Reference(_)
-    ))
+    // A clause does not reach a declaration of the same variable inside the loop.
+    let mut references = site.syntax.references.iter();
+    let is_redeclared = references.any(|other| {
+        other.name == variable.name && other.is_static && other.declared != named.declared
+    });
+    (!is_redeclared
+        && !matches!(
+            site.unit.types[named.ty].shape,
+            Shape::Record { is_plain: false, .. } | Shape::Vector(_) | Shape::Reference(_)
+        ))
     .then_some(named)
 }
 

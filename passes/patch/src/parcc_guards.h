@@ -15,11 +15,4 @@
 #define PARCC_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define PARCC_FLOOR(a, b) ((a) / (b) - ((a) % (b) < 0))
 
-#ifdef _OPENMP
-#include <omp.h>
-#define PARCC_THREADS omp_get_num_threads()
-#else
-#define PARCC_THREADS 1
-#endif
-
 #endif

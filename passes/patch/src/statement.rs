@@ -33,17 +33,17 @@ pub fn rewrite(plan: &Plan, site: &Site) -> Result<Edit, Obstacle> {
     let clauses = clauses(site, plan, &mut speller)?;
     let has_threshold = speller.threshold(plan);
     proof.guard.iter().try_for_each(|test| speller.test(test))?;
+    let entry_test =
+        proof.entry_test.as_ref().map(|fact| speller.alone(fact)).transpose()?.flatten();
     let conditions = speller.conditions();
     let needs_original = proof.needs_original && conditions.len() > usize::from(has_threshold);
     if needs_original && !syntax.can_be_copied {
-        return Err(
-            Code::Form.about("it needs a serial copy, and holds a label or a static variable", at)
-        );
+        return Err(Code::Form.about("it needs a serial copy, and its text cannot stand twice", at));
     }
 
     let is_versioned =
         needs_original || (plan.is_often_small && has_threshold && syntax.can_be_copied);
-    let needs_block = if is_versioned { !syntax.is_in_block } else { !clauses.prologue.is_empty() };
+    let needs_block = !syntax.is_in_block && (is_versioned || entry_test.is_some());
     let switch = site
         .dialect
         .is_strict
@@ -60,7 +60,8 @@ pub fn rewrite(plan: &Plan, site: &Site) -> Result<Edit, Obstacle> {
         writer.layout.open("{");
     }
     if is_versioned {
-        writer.layout.wrapped(&conjunction("if (", conditions, ") {"), "");
+        let conditions = entry_test.iter().chain(conditions).unique().cloned().collect_vec();
+        writer.layout.wrapped(&conjunction("if (", &conditions, ") {"), "");
         writer.layout.deepen();
         writer.parallel(&clauses, &[]);
         writer.layout.close("} else {");
@@ -68,7 +69,22 @@ pub fn rewrite(plan: &Plan, site: &Site) -> Result<Edit, Obstacle> {
         writer.layout.statement(&site.text[syntax.bytes.clone()]);
         writer.layout.close("}");
     } else {
-        writer.parallel(&clauses, conditions);
+        let conditions = conditions
+            .iter()
+            .filter(|&condition| Some(condition) != entry_test.as_ref())
+            .cloned()
+            .collect_vec();
+        let has_block = !clauses.prologue.is_empty();
+        match &entry_test {
+            Some(test) if has_block => writer.layout.open(&format!("if ({test}) {{")),
+            Some(test) => writer.layout.line(format!("if ({test})")),
+            None if has_block => writer.layout.open("{"),
+            None => {}
+        }
+        writer.parallel(&clauses, &conditions);
+        if has_block {
+            writer.layout.close("}");
+        }
     }
     if needs_block {
         writer.layout.close("}");
@@ -101,16 +117,19 @@ impl Writer<'_> {
             self.layout.statement(&text);
         } else {
             let turn = fresh_name(self.site, "thread_turn");
-            self.layout.line(format!("int {turn};"));
+            let count = fresh_name(self.site, "thread_count");
+            self.layout.line(format!("int {count} = 0, {turn};"));
             self.directive(
                 &format!("parallel firstprivate({})", clauses.copied.join(", ")),
                 only_if,
             );
             self.layout.open("{");
+            self.directive("atomic", Vec::new());
+            self.layout.line(format!("{count}++;"));
             self.directive("for", clauses.words.clone());
             self.layout.statement(&text);
             self.directive("for ordered schedule(static, 1)", Vec::new());
-            self.layout.open(&format!("for ({turn} = 0; {turn} < PARCC_THREADS; {turn}++) {{"));
+            self.layout.open(&format!("for ({turn} = 0; {turn} < {count}; {turn}++) {{"));
             self.directive("ordered", Vec::new());
             self.layout.line(format!("{{ {} }}", clauses.in_turn.join(" ")));
             self.layout.close("}");

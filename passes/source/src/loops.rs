@@ -81,25 +81,25 @@ impl<'u> Source<'u> {
             part.kind() == CXCursor_LabelStmt
                 || (part.kind() == CXCursor_VarDecl && part.is_static())
         };
-        let reference = |part: Cursor<'u>| {
-            let (declared, place) = (
-                self.position(part.referenced().location().expanded())?,
-                part.location().written(),
-            );
-            let offset = Some(place.offset)
-                .filter(|_| place == part.location().spelled() && place.file == start.file);
-            Some(Reference { name: part.name(), declared, offset })
-        };
+        let redefines = text.directives.iter().any(|directive| {
+            bytes.contains(&directive.bytes.start)
+                && matches!(directive.name(), "define" | "undef" | "include")
+        });
+        let words: Vec<_> =
+            text.tokens_in(bytes.clone()).iter().map(|token| text.word(token)).collect();
+        let macros = self.macros.closure(words.iter().map(String::as_str));
+        let counts = words
+            .iter()
+            .chain(macros.iter().flat_map(|(_, found)| &found.words))
+            .any(|word| word == "__COUNTER__");
         Ok(LoopSyntax {
             counter,
             is_in_block: parent.kind() == CXCursor_CompoundStmt,
-            can_be_copied: !statement.descendants().any(|part| is_unique(&part)),
+            can_be_copied: !redefines
+                && !counts
+                && !statement.descendants().any(|part| is_unique(&part)),
             scope,
-            references: statement
-                .descendants()
-                .filter(|part| part.kind() == CXCursor_DeclRefExpr)
-                .filter_map(reference)
-                .collect(),
+            references: self.references(statement),
             assignments: statement
                 .descendants()
                 .flat_map(|part| self.assignments_in(part, text))
@@ -108,6 +108,45 @@ impl<'u> Source<'u> {
             ties: around_pragmas.map(|group| group.choice.clone()).collect(),
             bytes,
         })
+    }
+
+    fn references(&self, statement: Cursor<'u>) -> Vec<Reference> {
+        let (mut pending, mut found) = (vec![(statement, true)], Vec::new());
+        while let Some((part, is_plain)) = pending.pop() {
+            let target = Some(part.referenced()).filter(|_| part.kind() == CXCursor_DeclRefExpr);
+            if let Some((target, declared)) = target
+                .and_then(|target| Some((target, self.position(target.location().expanded())?)))
+            {
+                let place = part.location().expanded();
+                let offset = (is_plain
+                    && place == part.location().spelled()
+                    && place.file == statement.start().expanded().file)
+                    .then_some(place.offset);
+                found.push(Reference {
+                    name: part.name(),
+                    declared,
+                    is_static: target.is_static(),
+                    offset,
+                });
+            }
+            let is_arithmetic = matches!(
+                part.kind(),
+                CXCursor_BinaryOperator
+                    | CXCursor_CompoundAssignOperator
+                    | CXCursor_ParenExpr
+                    | CXCursor_UnexposedExpr
+            ) || (part.kind() == CXCursor_UnaryOperator
+                && part.ty().is_integer());
+            let is_statement = !part.is_expression()
+                && part.kind() != CXCursor_DeclStmt
+                && part.kind() != CXCursor_VarDecl;
+            pending.extend(
+                part.children()
+                    .into_iter()
+                    .map(|child| (child, is_plain && (is_arithmetic || is_statement))),
+            );
+        }
+        found
     }
 
     /// The assignments to a variable that are statements directly under a cursor.

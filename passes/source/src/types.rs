@@ -71,6 +71,15 @@ impl Types {
                 ty.template_argument()
                     .map_or(Shape::Other, |element| Shape::Vector(self.id(source, element)))
             }
+            (CXType_Record, _)
+                if ty
+                    .declaration()
+                    .children()
+                    .iter()
+                    .any(|member| member.name() == "operator&") =>
+            {
+                Shape::Other
+            }
             (CXType_Record, _) => {
                 Shape::Record { members: self.members(source, ty), is_plain: ty.is_plain() }
             }

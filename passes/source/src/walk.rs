@@ -1,6 +1,6 @@
 //! One pass over the project's declarations, with the names that are in scope.
 
-use crate::ffi::Cursor;
+use crate::ffi::{Cursor, Type};
 use crate::types::Types;
 use crate::{Request, Source};
 use clang_sys::*;
@@ -19,6 +19,8 @@ struct Walker<'w, 'u> {
     /// The class that `this` points to.
     class: Option<Cursor<'u>>,
     is_under_directive: bool,
+    /// Some `switch` of the function so far is on a constant.
+    is_switch_folded: bool,
 }
 
 pub fn walk<'u>(source: &Source<'u>, request: &Request, declarations: &[Cursor<'u>]) -> UnitSyntax {
@@ -32,6 +34,7 @@ pub fn walk<'u>(source: &Source<'u>, request: &Request, declarations: &[Cursor<'
         locals: Vec::new(),
         class: None,
         is_under_directive: false,
+        is_switch_folded: false,
     };
     declarations.iter().for_each(|&declaration| walker.declaration(declaration, ""));
     UnitSyntax { types: walker.types.all, ..walker.syntax }
@@ -80,6 +83,7 @@ impl<'u> Walker<'_, 'u> {
         let lines = Span { start: Position { column: 0, ..span.start }, end: span.end };
         if self.request.functions.iter().any(|&wanted| lines.contains(wanted)) {
             self.syntax.functions.push(span);
+            self.is_switch_folded = false;
             self.children(cursor, span, Purpose::Value);
         }
     }
@@ -100,7 +104,9 @@ impl<'u> Walker<'_, 'u> {
 
     fn visit(&mut self, cursor: Cursor<'u>, parent: Cursor<'u>, user: Span, purpose: Purpose) {
         let Some(span) = self.source.span(cursor) else { return };
+        self.layout(cursor, parent, span);
         if let Some(value) = self.source.constant_value(cursor) {
+            self.is_switch_folded |= parent.kind() == CXCursor_SwitchStmt;
             // Converted to floating point, it can no longer be an index.
             if parent.ty().kind() < CXType_Float
                 || parent.ty().kind() > CXType_LongDouble
@@ -109,6 +115,7 @@ impl<'u> Walker<'_, 'u> {
                 let written = self.source.written(cursor, value, parent);
                 self.syntax.constants.push(ConstantUse {
                     user: if purpose == Purpose::Control { span } else { user },
+                    governs: user,
                     value,
                     written,
                     purpose,
@@ -161,13 +168,58 @@ impl<'u> Walker<'_, 'u> {
                 | CXCursor_ConditionalOperator,
                 _,
             ) if index == 0 => Some(Purpose::Control),
+            (CXCursor_CaseStmt, _) if index + 1 < count && self.is_switch_folded => {
+                Some(Purpose::Control)
+            }
             (CXCursor_DoStmt, _) if index + 1 == count => Some(Purpose::Control),
             (_, Some("&&" | "||")) => Some(Purpose::Control),
+            (CXCursor_CallExpr, _) if parent.name().starts_with("mem") => Some(Purpose::Address),
             (CXCursor_ArraySubscriptExpr, _) => Some(Purpose::Address),
             (_, Some("+" | "-" | "+=" | "-=")) if parent.ty().kind() == CXType_Pointer => {
                 Some(Purpose::Address)
             }
             _ => None,
+        }
+    }
+
+    /// Where a record's bytes are laid over other memory, the dimensions of its members matter.
+    fn layout(&mut self, cursor: Cursor<'u>, parent: Cursor<'u>, user: Span) {
+        let operand = || cursor.children().last().map(|operand| operand.ty());
+        let is_other_memory = |from: Type| {
+            from.pointee().is_some_and(|target| target.kind() != CXType_Void)
+                && from.spelling() != cursor.ty().spelling()
+        };
+        let record = match cursor.kind() {
+            CXCursor_UnaryExpr
+                if parent.kind() == CXCursor_CallExpr && parent.name().starts_with("mem") =>
+            {
+                operand()
+            }
+            CXCursor_CStyleCastExpr | CXCursor_CXXReinterpretCastExpr
+                if operand().is_some_and(is_other_memory) =>
+            {
+                cursor.ty().pointee()
+            }
+            _ => None,
+        };
+        let record = record.filter(|record| record.kind() == CXType_Record).map(Type::declaration);
+        for field in record.iter().flat_map(|record| record.children()).filter(|field| {
+            field.kind() == CXCursor_FieldDecl && self.source.span(*field).is_some()
+        }) {
+            for (length, value) in field
+                .children()
+                .into_iter()
+                .filter_map(|length| Some((length, self.source.constant_value(length)?)))
+            {
+                let written = self.source.written(length, value, field);
+                self.syntax.constants.push(ConstantUse {
+                    user,
+                    governs: user,
+                    value,
+                    written,
+                    purpose: Purpose::Control,
+                });
+            }
         }
     }
 

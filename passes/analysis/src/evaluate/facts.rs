@@ -2,6 +2,7 @@
 
 use super::Evaluator;
 use crate::solver::{System, at_most};
+use crate::whole::usual_successors;
 use parcc_model::atom::{Atom, Function};
 use parcc_model::cfg::BlockId;
 use parcc_model::guard::{Fact, Sign};
@@ -105,6 +106,23 @@ impl Evaluator<'_> {
                     None => vec![fact],
                 }
             }
+            // `a && b` holds, or `a || b` fails, only by way of `b`.
+            Op::Phi { .. } if self.region.first_and_next(value).is_none() => {
+                let body = &self.region.body;
+                let mut open = body
+                    .incoming(value)
+                    .filter(|&(_, way)| body.integer(way) != Some(i64::from(!truth)));
+                let (Some((from, last)), None) = (open.next(), open.next()) else {
+                    return Vec::new();
+                };
+                // No one fact is the meaning of such a value.
+                [
+                    vec![Fact::not_zero(self.signed(value) + i128::from(!truth))],
+                    self.facts(from).to_vec(),
+                    self.condition(last, truth),
+                ]
+                .concat()
+            }
             Op::Cast(Cast::Truncate) | Op::Integer(_) => {
                 let flag = self.signed(operands.first().copied().unwrap_or(value));
                 vec![if truth { Fact::not_zero(flag) } else { Fact::zero(flag) }]
@@ -130,6 +148,10 @@ impl Evaluator<'_> {
             Domain::Real => return None,
             domain => *domain == Domain::Signed,
         };
+        // Equality holds in either reading, and that of an unsigned counter is the simpler one.
+        let is_equality = matches!(relation, Relation::Equal | Relation::NotEqual);
+        let is_signed = is_signed
+            && !(is_equality && self.signed(left).wraps() && !self.read(left, false).wraps());
         let (left, right, ty) =
             (self.read(left, is_signed), self.read(right, is_signed), body[left].ty);
         let (small, large, gap) = match if truth { *relation } else { relation.negated() } {
@@ -170,6 +192,9 @@ impl Evaluator<'_> {
                 _ => None,
             }
         });
+        // A build with `NDEBUG` has no `assert`.
+        let edges =
+            edges.filter(|&(from, _)| usual_successors(region.whole, &region.body, from).len() > 1);
         for (from, to) in edges.take(MOST_BRANCHES_BEFORE) {
             found.extend(self.edge_facts(from, to));
         }

@@ -41,8 +41,14 @@ impl Evaluator<'_> {
             Some(true)
         };
         let first = self.first_value(phi, exact_as.unwrap_or(is_signed))?;
+        let is_natural =
+            !may_wrap && first.as_constant() >= Some(0) && step.as_constant() >= Some(0);
         let value = first + step * Poly::from(Atom::Counter(region.site_of_loop(id)));
-        Some(if exact_as == Some(is_signed) { value } else { wrap(value, bits, is_signed) })
+        Some(if exact_as == Some(is_signed) || is_natural {
+            value
+        } else {
+            wrap(value, bits, is_signed)
+        })
     }
 
     /// What one iteration adds to a header phi, if that is always the same.
@@ -181,7 +187,17 @@ impl Evaluator<'_> {
             Relation::LessOrEqual => (1, 0),
             Relation::Greater => (-1, 1),
             Relation::GreaterOrEqual => (-1, 0),
-            _ => return None,
+            // From zero, an unsigned counter meets every bound before it wraps.
+            _ => {
+                let is_from_zero =
+                    step.as_constant() == Some(1) && self.first_value(phi, false)? == Poly::ZERO;
+                let bound = self.read(tested.bound, false);
+                return (is_from_zero
+                    && tested.relation == Relation::NotEqual
+                    && tested.widening.is_none()
+                    && !self.varies_in(id, &bound))
+                .then_some(false);
+            }
         };
         let pace = step * direction;
         let bound = self.read(tested.bound, tested.is_comparison_signed);

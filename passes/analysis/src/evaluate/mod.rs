@@ -4,6 +4,8 @@ mod facts;
 mod induction;
 mod integers;
 
+pub use induction::{Advance, Tested};
+
 use crate::configuration::{Configuration, Written, macros_in};
 use crate::library::{self, Returns};
 use crate::points_to::Objects;
@@ -24,7 +26,7 @@ const MOST_DEPTH: u32 = 48;
 pub struct Evaluator<'r> {
     pub region: &'r Region<'r>,
     pub budget: &'r Budget,
-    configuration: &'r Configuration,
+    pub configuration: &'r Configuration,
     /// What the loop may write, and as which type.
     written: Vec<(Objects, AliasClass)>,
     readings: FxHashMap<(ValueId, bool), Poly>,
@@ -152,6 +154,13 @@ impl<'r> Evaluator<'r> {
         let (instruction, is_inside) = (&region.body[value], region.is_in_statement(value));
         let operands = &instruction.operands;
         match &instruction.op {
+            Op::Symbol(symbol)
+                if region.whole.program.symbols[*symbol]
+                    .data()
+                    .is_some_and(|data| data.is_aliased) =>
+            {
+                None
+            }
             Op::Symbol(symbol) => Some(Atom::Address(Arc::new(Storage::Global(*symbol))).into()),
             Op::Local(_) if region.is_iteration_local(value) => {
                 Some(Atom::Fresh(region.site(value)).into())
@@ -170,7 +179,12 @@ impl<'r> Evaluator<'r> {
                 Some(self.held_by(*slot, operands[0], is_signed))
             }
             Op::Get(_) => Some(self.read(operands[0], is_signed)),
-            _ if !is_inside && self.configuration.is_context_unsure => None,
+            // The text of a helper that runs before the statement has not been searched for macros.
+            _ if !is_inside
+                && (self.configuration.is_context_unsure || region.is_from_own_callee(value)) =>
+            {
+                None
+            }
             Op::Null => Some(Poly::ZERO),
             Op::Integer(number) => self.integer(value, *number, bits, is_signed),
             Op::Field { offset } => Some(self.signed(operands[0]) + i128::from(*offset)),
@@ -218,6 +232,21 @@ impl<'r> Evaluator<'r> {
             None => {}
         }
         Some(wrap(i128::from(number).into(), bits, is_signed))
+    }
+
+    /// The value of an integer that is written as a plain number, and so is the same in every build.
+    pub fn plain_integer(&self, value: ValueId) -> Option<i64> {
+        let (value, is_inside) =
+            (self.region.body.underlying(value), self.region.is_in_statement(value));
+        let is_plain = |&number: &i64| {
+            self.configuration.written(self.region.body[value].position, number).is_none()
+        };
+        self.region.body.integer(value).filter(|number| {
+            is_plain(number)
+                && (is_inside
+                    || !(self.configuration.is_context_unsure
+                        || self.region.is_from_own_callee(value)))
+        })
     }
 
     /// The number that a value is in this build, with its macros pinned.

@@ -47,6 +47,9 @@ impl<'p> Constraints<'p> {
             if symbol.is_exposed || (symbol.is_foreign && symbol.data().is_some()) {
                 solver.flow(node, ESCAPE);
             }
+            if symbol.data().is_some_and(|data| data.is_aliased) {
+                solver.flow(FOREIGN, node);
+            }
             if symbol.is_foreign {
                 let anywhere = solver.pointer_to(object, 0, 1);
                 solver.add_rule(anywhere, Rule::StoreFrom(FOREIGN));
@@ -203,7 +206,9 @@ impl<'p> Constraints<'p> {
     fn define(&mut self, function: FunctionId, body: &Body, value: ValueId) -> Option<NodeId> {
         let (operands, ty) = (&body[value].operands, body[value].ty);
         let nodes: Vec<_> = operands.iter().map(|&operand| self.nodes[function][operand]).collect();
-        let may_hold_pointer = |transfer: Transfer| transfer.class.may_alias(AliasClass::Pointer);
+        let may_hold_pointer = |transfer: Transfer| {
+            transfer.class.may_alias(AliasClass::Pointer) || transfer.class == AliasClass::Long
+        };
         match &body[value].op {
             Op::Parameter { index, .. } if is_carrier(ty) => {
                 Some(self.signatures[function].parameters[*index as usize])
@@ -242,6 +247,7 @@ impl<'p> Constraints<'p> {
                 let merged = self.merge(&nodes)?;
                 Some(self.shift(merged, 0, 1, None))
             }
+            Op::Binary { .. } => self.merge(&nodes),
             Op::Select => self.merge(&nodes[1..]),
             Op::Pure => self.merge(&nodes),
             Op::Phi { .. } if ty != Type::Real => Some(self.solver.add_node()),
@@ -311,6 +317,15 @@ impl<'p> Constraints<'p> {
             Returns::First => Some(this.shift(first?, 0, 1, None)),
         };
         for (index, argument) in arguments.iter().enumerate() {
+            match (model.use_of(index), *argument) {
+                (Use::Prints, Some(argument)) => self.solver.flow(argument, ESCAPE),
+                (Use::Transfers, Some(argument)) => {
+                    let anywhere = self.shift(argument, 0, 1, None);
+                    self.solver.add_rule(anywhere, Rule::LoadInto(ESCAPE));
+                    self.solver.add_rule(anywhere, Rule::StoreFrom(FOREIGN));
+                }
+                _ => {}
+            }
             if let (Use::Stores(returns), Some(argument)) = (model.use_of(index), argument)
                 && let Some(stored) = pointer(self, returns)
             {

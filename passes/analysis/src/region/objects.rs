@@ -3,7 +3,7 @@
 use super::Region;
 use crate::points_to::Objects;
 use parcc_model::atom::Storage;
-use parcc_model::ir::{Body, Op, Type, ValueId};
+use parcc_model::ir::{Body, Instruction, Op, Type, ValueId};
 use parcc_model::position::Position;
 use parcc_model::program::{FunctionId, Program};
 
@@ -20,6 +20,11 @@ impl Region<'_> {
             .instructions
             .get(original)
             .map(|_| (function, original))
+    }
+
+    pub fn is_from_own_callee(&self, value: ValueId) -> bool {
+        let Instruction { position, anchor, .. } = self.body[value];
+        position != anchor && self.whole.program.files[position.file].is_own
     }
 
     /// A place to show for what an instruction does: not one in a library's header.

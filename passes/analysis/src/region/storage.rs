@@ -93,8 +93,9 @@ fn named_scalar(
 ) -> Option<(Storage, Variable, Part)> {
     let (storage, variable, part) = match &body[address].op {
         Op::Symbol(symbol) if body[address].position == body[address].anchor => {
-            let data =
-                whole.program.symbols[*symbol].data().filter(|data| !data.is_thread_local)?;
+            let data = whole.program.symbols[*symbol]
+                .data()
+                .filter(|data| !data.is_thread_local && !data.is_aliased)?;
             (Storage::Global(*symbol), data.variable.clone()?, data.scalar?)
         }
         Op::Local(local) if let [only] = local.parts[..] => {

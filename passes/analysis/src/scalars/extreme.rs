@@ -4,7 +4,10 @@
 //! are a plain reduction only if no candidate can be `-0.0`, and the start is an ordinary number.
 
 use super::Usage;
+use crate::configuration::Written;
+use crate::evaluate::Evaluator;
 use crate::region::Region;
+use itertools::Itertools;
 use parcc_model::cfg::BlockId;
 use parcc_model::ir::{Cast, Domain, Op, Operator, Relation, SlotId, Type, ValueId};
 use parcc_model::proof::{Reduction, Role};
@@ -16,12 +19,16 @@ const MOST_DEPTH: u32 = 12;
 pub struct Found {
     pub role: Role,
     pub companions: Vec<SlotId>,
+    /// How an integer is compared.
+    pub is_signed: Option<bool>,
 }
 
 /// One place where the variable is compared with a candidate and may take it.
 struct Update {
     comparison: ValueId,
     candidate: ValueId,
+    /// The candidate as it is computed again for the assignment.
+    taken: ValueId,
     is_greatest: bool,
     /// It keeps the old value on a tie, and where the candidate is NaN.
     is_strict: bool,
@@ -29,8 +36,8 @@ struct Update {
     fork: Option<BlockId>,
 }
 
-pub fn find(region: &Region, usage: &Usage, usages: &[Usage]) -> Option<Found> {
-    let body = &region.body;
+pub fn find(evaluator: &Evaluator, usage: &Usage, usages: &[Usage]) -> Option<Found> {
+    let (region, body) = (evaluator.region, &evaluator.region.body);
     let phi =
         usage.phi.filter(|_| usage.carried_read.is_some() && body.slots[usage.slot].is_whole)?;
     let (mut chain, mut pending) = (FxHashSet::from_iter([phi]), vec![phi]);
@@ -56,7 +63,7 @@ pub fn find(region: &Region, usage: &Usage, usages: &[Usage]) -> Option<Found> {
         let is_merge = !matches!(body[link].op, Op::Select | Op::Call { .. })
             && body[link].operands.iter().all(|operand| chain.contains(operand));
         if !is_merge {
-            updates.push(update(region, link, &chain)?);
+            updates.push(update(evaluator, link, &chain)?);
         } else if region.home(link) == region.header() && matches!(body[link].op, Op::Phi { .. }) {
             return None;
         }
@@ -84,7 +91,7 @@ pub fn find(region: &Region, usage: &Usage, usages: &[Usage]) -> Option<Found> {
                     && updates.iter().all(|update| {
                         (update.is_strict
                             || update.fork.is_none() && body[update.comparison].ty == Type::Real)
-                            && is_never_minus_zero(region, update.candidate, MOST_DEPTH)
+                            && is_never_minus_zero(evaluator, update.candidate, MOST_DEPTH)
                     })
             });
     let role = match is_plain {
@@ -95,7 +102,14 @@ pub fn find(region: &Region, usage: &Usage, usages: &[Usage]) -> Option<Found> {
         false if is_strict => Role::Extreme { is_greatest },
         false => return None,
     };
-    (body[phi].ty != Type::Pointer).then_some(Found { role, companions })
+    let is_signed = |update: &Update| match body[update.comparison].op {
+        Op::Compare { domain: domain @ (Domain::Signed | Domain::Unsigned), .. } => {
+            Some(domain == Domain::Signed)
+        }
+        _ => None,
+    };
+    let is_signed = updates.iter().map(is_signed).all_equal_value().ok()?;
+    (body[phi].ty != Type::Pointer).then_some(Found { role, companions, is_signed })
 }
 
 /// Whether a call is of `fmax`, or else of `fmin`.
@@ -107,14 +121,15 @@ fn library_extreme(region: &Region, call: ValueId) -> Option<bool> {
     }
 }
 
-fn update(region: &Region, link: ValueId, chain: &FxHashSet<ValueId>) -> Option<Update> {
-    let body = &region.body;
+fn update(evaluator: &Evaluator, link: ValueId, chain: &FxHashSet<ValueId>) -> Option<Update> {
+    let (region, body) = (evaluator.region, &evaluator.region.body);
     if let Some(is_greatest) = library_extreme(region, link) {
         let candidate =
             *body[link].operands[1..].iter().find(|operand| !chain.contains(operand))?;
         return Some(Update {
             comparison: link,
             candidate,
+            taken: candidate,
             is_greatest,
             is_strict: false,
             fork: None,
@@ -149,9 +164,10 @@ fn update(region: &Region, link: ValueId, chain: &FxHashSet<ValueId>) -> Option<
     };
     let fork =
         (body[link].op != Op::Select).then(|| region.cfg.dominator[region.home(link)]).flatten();
-    are_equal(region, candidate, taken, MOST_DEPTH).then_some(Update {
+    are_equal(evaluator, candidate, taken, MOST_DEPTH).then_some(Update {
         comparison: condition,
         candidate,
+        taken,
         is_greatest,
         is_strict,
         fork,
@@ -168,12 +184,21 @@ fn companions(
 ) -> Option<Vec<SlotId>> {
     let body = &region.body;
     let (mut found, mut guarded) = (Vec::new(), Vec::new());
-    for fork in updates.iter().filter_map(|update| update.fork) {
+    for (fork, taken) in updates.iter().filter_map(|update| Some((update.fork?, update.taken))) {
         let sides = &body.blocks[fork].successors;
         for &side in sides.iter().filter(|&&side| region.cfg.predecessors[side].len() == 1) {
             let &[join] = &body.blocks[side].successors[..] else { return None };
             if region.cfg.dominator[join] != Some(fork) {
                 return None;
+            }
+            // A thread takes candidates that the serial loop passes over, so nothing there may trap.
+            let mut repeated = vec![taken];
+            for &value in body.blocks[side].values.iter().rev() {
+                if repeated.contains(&value) {
+                    repeated.extend(&body[value].operands);
+                } else if may_trap(&body[value].op) {
+                    return None;
+                }
             }
             let assigns_it =
                 body.blocks[side].values.iter().any(|value| usage.sets.contains(value));
@@ -215,9 +240,19 @@ fn companions(
     (usage.sets.iter().all(is_own) && found.iter().all(follows)).then_some(found)
 }
 
+fn may_trap(op: &Op) -> bool {
+    use Operator::*;
+    matches!(
+        op,
+        Op::Load(_)
+            | Op::Call { .. }
+            | Op::Binary { operator: Divide | DivideUnsigned | Remainder | RemainderUnsigned, .. }
+    )
+}
+
 /// Whether two expressions have one value. The second is computed right after the first is compared.
-fn are_equal(region: &Region, first: ValueId, second: ValueId, depth: u32) -> bool {
-    let body = &region.body;
+fn are_equal(evaluator: &Evaluator, first: ValueId, second: ValueId, depth: u32) -> bool {
+    let (region, body) = (evaluator.region, &evaluator.region.body);
     let (first, second) = (body.underlying(first), body.underlying(second));
     let is_repeatable = match body[first].op {
         Op::Load(_) => {
@@ -229,6 +264,12 @@ fn are_equal(region: &Region, first: ValueId, second: ValueId, depth: u32) -> bo
                 && !later.any(|&value| region.acts(value) && !matches!(body[value].op, Op::Set(_)))
         }
         Op::Call { .. } => region.is_pure_call(first),
+        Op::Integer(number) => match [first, second]
+            .map(|value| evaluator.configuration.written(body[value].position, number))
+        {
+            [Some(Written::As(a)), Some(Written::As(b))] => a == b,
+            others => others.iter().all(Option::is_none),
+        },
         Op::Phi { .. } | Op::Local(_) | Op::Undefined | Op::Unmodelled(_) | Op::Pure => false,
         _ => true,
     };
@@ -238,15 +279,16 @@ fn are_equal(region: &Region, first: ValueId, second: ValueId, depth: u32) -> bo
         || (depth > 0
             && is_repeatable
             && (&a.op, a.ty, a.operands.len()) == (&b.op, b.ty, b.operands.len())
-            && pairs.all(|(&a, &b)| are_equal(region, a, b, depth - 1)))
+            && pairs.all(|(&a, &b)| are_equal(evaluator, a, b, depth - 1)))
 }
 
-fn is_never_minus_zero(region: &Region, value: ValueId, depth: u32) -> bool {
-    let body = &region.body;
+fn is_never_minus_zero(evaluator: &Evaluator, value: ValueId, depth: u32) -> bool {
+    let (region, body) = (evaluator.region, &evaluator.region.body);
     let value = body.underlying(value);
     let operands = &body[value].operands;
-    let holds_for = |operand: ValueId| depth > 0 && is_never_minus_zero(region, operand, depth - 1);
-    let is_square = || are_equal(region, operands[0], operands[1], MOST_DEPTH);
+    let holds_for =
+        |operand: ValueId| depth > 0 && is_never_minus_zero(evaluator, operand, depth - 1);
+    let is_square = || are_equal(evaluator, operands[0], operands[1], MOST_DEPTH);
     match body[value].op {
         Op::Real(constant) => constant.is_sign_positive(),
         Op::RealBinary { operator: Operator::Multiply, .. } => is_square(),

@@ -16,6 +16,7 @@ pub struct Scalars {
     pub roles: Vec<(Variable, Role)>,
     /// Some floating-point result depends on the order of the iterations.
     pub reorders_floats: bool,
+    pub compared: Vec<(Variable, bool)>,
 }
 
 /// How the loop uses one part of a variable.
@@ -42,7 +43,7 @@ pub fn classify(
         usages.filter(|usage| usage.phi.is_none() || usage.phi != counter).collect();
     let extremes: Vec<_> = usages
         .iter()
-        .filter_map(|usage| Some((usage, extreme::find(region, usage, &usages)?)))
+        .filter_map(|usage| Some((usage, extreme::find(evaluator, usage, &usages)?)))
         .collect();
     for (variable, parts) in &usages.iter().chunk_by(|usage| &body.slots[usage.slot].variable) {
         let parts: Vec<_> = parts.collect();
@@ -60,7 +61,7 @@ pub fn classify(
             ([only], _) if only.carried_read.is_some() && body.slots[only.slot].is_whole => {
                 carried(evaluator, only, &mut scalars)
             }
-            _ => private(region, variable, &parts),
+            _ => private(evaluator, variable, &parts),
         };
         match role {
             Ok(role) if region.span.contains(variable.declared) => {
@@ -76,6 +77,10 @@ pub fn classify(
             Err(obstacle) => obstacles.push(obstacle),
         }
     }
+    let integers = extremes.iter().filter_map(|(usage, found)| {
+        Some((body.slots[usage.slot].variable.clone(), found.is_signed?))
+    });
+    scalars.compared = integers.collect();
     obstacles.extend(unnamed_carriers(region, counter));
     scalars
 }
@@ -134,8 +139,8 @@ fn carried_obstacle(region: &Region, usage: &Usage) -> Obstacle {
     Code::CarriedVariable.about(&region.body.slots[usage.slot].variable.name, &places.collect_vec())
 }
 
-fn private(region: &Region, variable: &Variable, parts: &[&Usage]) -> Result<Role, Obstacle> {
-    let body = &region.body;
+fn private(evaluator: &Evaluator, variable: &Variable, parts: &[&Usage]) -> Result<Role, Obstacle> {
+    let (region, body) = (evaluator.region, &evaluator.region.body);
     if let Some(carried) = parts.iter().find(|part| part.carried_read.is_some()) {
         return Err(carried_obstacle(region, carried));
     }
@@ -148,7 +153,7 @@ fn private(region: &Region, variable: &Variable, parts: &[&Usage]) -> Result<Rol
         .values()
         .any(|value| matches!(body[value].op, Op::Get(slot) if others.contains(&slot)));
     match parts.iter().find(|part| part.is_used_after && !part.is_always_assigned) {
-        Some(part) if body.slots[part.slot].is_whole => Ok(last_assigned(region, part)),
+        Some(part) if body.slots[part.slot].is_whole => Ok(last_assigned(evaluator, part)),
         Some(part) => Err(Code::LastValue.about(&variable.name, &[body[part.sets[0]].position])),
         None => {
             let keeps_last = parts.iter().any(|part| part.is_used_after);
@@ -158,9 +163,9 @@ fn private(region: &Region, variable: &Variable, parts: &[&Usage]) -> Result<Rol
 }
 
 /// A flag that is only ever raised, or only ever cleared, is a reduction.
-fn last_assigned(region: &Region, usage: &Usage) -> Role {
-    let body = &region.body;
-    let number = |value: ValueId| body.integer(body.underlying(value));
+fn last_assigned(evaluator: &Evaluator, usage: &Usage) -> Role {
+    let (region, body) = (evaluator.region, &evaluator.region.body);
+    let number = |value: ValueId| evaluator.plain_integer(value);
     let assigned = usage
         .sets
         .iter()

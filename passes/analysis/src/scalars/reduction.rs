@@ -87,7 +87,9 @@ fn only_grows(evaluator: &mut Evaluator, phi: ValueId, steps: &[(ValueId, ValueI
     let is_short =
         evaluator.tested(region.id).is_some_and(|tested| body[tested.phi].ty.bits() <= Some(32));
     let is_small = |&(link, amount): &(ValueId, ValueId)| match body[amount].op {
-        Op::Integer(amount) => amount.unsigned_abs() < 256,
+        Op::Integer(_) => {
+            evaluator.plain_integer(amount).is_some_and(|amount| amount.unsigned_abs() < 256)
+        }
         Op::Cast(Cast::SignExtend | Cast::ZeroExtend) => {
             let is_once =
                 steps.len() == 1 && region.cfg.innermost_loop[region.home(link)] == Some(region.id);
@@ -98,8 +100,8 @@ fn only_grows(evaluator: &mut Evaluator, phi: ValueId, steps: &[(ValueId, ValueI
     if body[phi].ty.bits() == Some(64) && steps.iter().all(is_small) {
         return true;
     }
-    let first = body.underlying(region.first_and_next(phi).map_or(phi, |values| values.0));
-    body.integer(first) >= Some(0)
+    let first = region.first_and_next(phi).map_or(phi, |values| values.0);
+    evaluator.plain_integer(first) >= Some(0)
         && steps.iter().all(|&(link, amount)| {
             let amount = evaluator.signed(amount);
             matches!(body[link].op, Op::Binary { operator: Operator::Add, .. })

@@ -1,13 +1,14 @@
 //! Whether a loop's iterations can be counted before it starts, as those inside it may be too.
 
-use crate::evaluate::Evaluator;
+use crate::evaluate::{Advance, Evaluator, Tested};
 use crate::region::Region;
 use crate::scalars::is_used_after;
 use crate::solver::at_most;
+use itertools::Itertools;
 use parcc_model::atom::{Atom, integer_range};
 use parcc_model::cfg::{Loop, LoopId};
 use parcc_model::guard::Fact;
-use parcc_model::ir::{Op, Relation, SlotId, ValueId, Variable};
+use parcc_model::ir::{Op, Relation, SlotId, Type, ValueId, Variable};
 use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::poly::Poly;
 use parcc_model::proof::NestedLoop;
@@ -17,6 +18,7 @@ pub struct Counting {
     pub is_used_after: bool,
     /// Without these, a count made in the counter's own type differs from what the loop does.
     pub needs: Vec<Fact>,
+    pub entry_test: Option<Fact>,
 }
 
 pub fn counting(evaluator: &mut Evaluator) -> Result<Counting, Obstacle> {
@@ -25,10 +27,16 @@ pub fn counting(evaluator: &mut Evaluator) -> Result<Counting, Obstacle> {
     let form = |reason: &str| Code::Form.about(reason, &[region.span.start]);
     let tested = evaluator.tested(region.id).ok_or_else(uncounted)?;
     let trips = evaluator.trips(region.id).ok_or_else(uncounted)?;
-    let step = evaluator.advance(tested.phi).ok_or_else(uncounted)?.step;
+    let advance = evaluator.advance(tested.phi).ok_or_else(uncounted)?;
     let Op::Phi { slot: Some(slot), .. } = body[tested.phi].op else { return Err(uncounted()) };
-    if region.values().filter(|&value| body[value].op == Op::Set(slot)).count() != 1 {
+    let Ok(increment) =
+        region.values().filter(|&value| body[value].op == Op::Set(slot)).exactly_one()
+    else {
         return Err(form("its body changes the counter"));
+    };
+    // OpenMP moves an iterator by other operators than the loop does.
+    if region.is_from_own_callee(increment) {
+        return Err(form("its counter is an iterator of the project's own"));
     }
 
     // The head is evaluated once, or once by each thread, and before the clauses take effect.
@@ -52,30 +60,86 @@ pub fn counting(evaluator: &mut Evaluator) -> Result<Counting, Obstacle> {
         region.initialisation().filter(|&value| matches!(body[value].op, Op::Load(_))).collect();
     evaluator.rely_on(loads);
 
-    let mut needs = Vec::new();
-    let direction = if matches!(tested.relation, Relation::Greater | Relation::GreaterOrEqual) {
-        -1
-    } else {
-        1
-    };
-    if step.built().degree() > 0 {
-        needs.push(at_most(1, &step * direction));
-    }
-    if let (Some(is_signed), Some(bits)) = (tested.widening, body[tested.phi].ty.bits()) {
-        let (least, greatest) = integer_range(bits, is_signed);
-        let bound = evaluator.read(tested.bound, tested.is_comparison_signed);
-        if !tested.is_comparison_signed {
-            needs.extend(evaluator.first_value(tested.phi, is_signed).map(Fact::not_negative));
-        } else if direction > 0 {
-            needs.push(at_most(least, bound));
-        } else {
-            needs.push(at_most(bound, greatest));
-        }
-    }
+    let (mut needs, may_overflow_if_empty) =
+        limits(evaluator, &tested, &advance).ok_or_else(uncounted)?;
     let is_used_after = is_used_after(region, tested.phi) && !is_own(slot);
     // After no iteration at all, OpenMP leaves the counter as it was.
-    needs.extend(is_used_after.then(|| at_most(1, trips)));
-    Ok(Counting { variable: body.slots[slot].variable.clone(), is_used_after, needs })
+    let has_iterations = at_most(1, trips).reduced();
+    needs.extend(is_used_after.then(|| has_iterations.clone()));
+    let entry_test = may_overflow_if_empty.then_some(has_iterations);
+    Ok(Counting { variable: body.slots[slot].variable.clone(), is_used_after, needs, entry_test })
+}
+
+/// OpenMP counts iterations in the counter's type, as `(bound - first + step - 1) / step`, and reads
+/// `!=` as `<` or `>`. Returns what that needs, and whether an empty loop can overflow it.
+fn limits(
+    evaluator: &mut Evaluator,
+    tested: &Tested,
+    advance: &Advance,
+) -> Option<(Vec<Fact>, bool)> {
+    let (region, mut needs) = (evaluator.region, Vec::new());
+    let Type::Integer { bits } = region.body[tested.phi].ty else {
+        let direction = if matches!(tested.relation, Relation::Greater | Relation::GreaterOrEqual) {
+            -1
+        } else {
+            1
+        };
+        needs.extend(
+            (advance.step.built().degree() > 0).then(|| at_most(1, &advance.step * direction)),
+        );
+        return Some((needs, false));
+    };
+    let (direction, gap) = match tested.relation {
+        Relation::Less => (1, 1),
+        Relation::LessOrEqual => (1, 0),
+        Relation::Greater => (-1, 1),
+        Relation::GreaterOrEqual => (-1, 0),
+        _ => (advance.step.as_constant()?.signum(), 1),
+    };
+    let pace = &advance.step * direction;
+    needs.extend((pace.built().degree() > 0).then(|| at_most(1, pace.clone())));
+    let is_ordered = tested.relation != Relation::NotEqual;
+    let is_signed =
+        tested.widening.unwrap_or(!advance.may_wrap || (is_ordered && tested.is_comparison_signed));
+    let (first, bound) = (
+        evaluator.first_value(tested.phi, is_signed)?,
+        evaluator.read(tested.bound, tested.is_comparison_signed),
+    );
+    if is_signed && !tested.is_comparison_signed {
+        needs.push(Fact::not_negative(first.clone()));
+    } else if !is_signed && !is_ordered {
+        needs.push(Fact::not_negative(if direction > 0 { first.clone() } else { bound.clone() }));
+    }
+    let (least, greatest) = integer_range(bits.min(60), is_signed);
+    if tested.widening.is_some() && tested.is_comparison_signed {
+        needs.push(if direction > 0 {
+            at_most(least, bound.clone())
+        } else {
+            at_most(bound.clone(), greatest)
+        });
+    }
+    if !is_signed {
+        return Some((needs, false));
+    }
+
+    // A counter that would leave its type is undefined behaviour, and the test of a wider bound is above.
+    let last = &bound + direction * (1 - gap);
+    let within = |value: &Poly| [at_most(least, value.clone()), at_most(value.clone(), greatest)];
+    let system = evaluator.system(region.header()).with([within(&first), within(&last)].concat());
+    let lead = (&last - &first) * direction + &pace - 1;
+    let is_aligned = pace.as_constant().is_some_and(|pace| {
+        pace.count_ones() == 1
+            && first.as_constant().is_some_and(|first| first >= 0 && first % pace == 0)
+    });
+    let fits = at_most(lead.clone(), greatest + i128::from(direction < 0));
+    if bits < 64 && !(is_aligned && direction > 0) && !system.implies(&fits) {
+        needs.push(fits);
+    }
+    Some((
+        needs,
+        tested.is_comparison_signed
+            && !system.implies(&at_most(least + i128::from(direction < 0), lead)),
+    ))
 }
 
 pub fn nest(evaluator: &mut Evaluator) -> Vec<NestedLoop> {

@@ -3,7 +3,6 @@
 use crate::evaluate::Evaluator;
 use itertools::Itertools;
 use parcc_model::guard::{Fact, Sign, Test};
-use parcc_model::poly::Poly;
 
 /// `may_assume_iterations` says that the tests do not matter to a loop that has none.
 pub fn simplify(
@@ -18,19 +17,32 @@ pub fn simplify(
         .and_then(|(test, exit)| region.cfg.successors[test].iter().find(|&&next| next != exit));
     let system = evaluator.system(first.copied().unwrap_or(region.header()));
     let reduced = tests.into_iter().map(|test| match test {
-        Test::Any(facts) => Test::Any(facts.iter().map(reduced).unique().collect()),
+        Test::Any(facts) => Test::Any(facts.iter().map(Fact::reduced).unique().collect()),
         other => other,
     });
     let mut tests: Vec<_> = reduced.unique().collect();
     for index in (0..tests.len()).rev() {
-        let others = tests.iter().enumerate().filter_map(|(other, test)| match test {
-            Test::Any(facts) if other != index && facts.len() == 1 => Some(facts[0].clone()),
-            _ => None,
-        });
+        let others = tests
+            .iter()
+            .enumerate()
+            .filter(|(other, _)| *other != index)
+            .filter_map(|(_, test)| only_fact(test).cloned());
         let known = system.with(others);
         if matches!(&tests[index], Test::Any(facts) if facts.iter().any(|fact| known.implies(fact)))
         {
             tests.remove(index);
+        }
+    }
+    for fact in
+        tests.clone().iter().filter_map(only_fact).filter(|fact| fact.sign == Sign::NotNegative)
+    {
+        let opposite = Test::from(Fact::not_negative(-&fact.value));
+        if let (Some(first), Some(second)) = (
+            tests.iter().position(|test| only_fact(test) == Some(fact)),
+            tests.iter().position(|test| *test == opposite),
+        ) {
+            tests[first] = Fact::zero(fact.value.clone()).into();
+            tests.remove(second);
         }
     }
     // A range is computed only after the facts that it rests on have been tested.
@@ -38,13 +50,9 @@ pub fn simplify(
     tests
 }
 
-/// The same fact without a common factor.
-fn reduced(fact: &Fact) -> Fact {
-    let (symbolic, constant) =
-        (fact.value.keep_terms(|atoms| !atoms.is_empty()), fact.value.constant_term());
-    let factor = symbolic.content();
-    if factor <= 1 || (fact.sign != Sign::NotNegative && constant % factor != 0) {
-        return fact.clone();
+fn only_fact(test: &Test) -> Option<&Fact> {
+    match test {
+        Test::Any(facts) => facts.iter().exactly_one().ok(),
+        _ => None,
     }
-    fact.map(|_| symbolic.divide(&Poly::from(factor)).0 + constant.div_euclid(factor))
 }

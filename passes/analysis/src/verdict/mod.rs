@@ -38,6 +38,8 @@ pub struct Question<'q> {
 pub trait Surroundings: Sync {
     /// Whether the profiled runs made the call at a place.
     fn was_called(&self, place: Position) -> bool;
+    /// Whether some text holds a word.
+    fn mentions(&self, text: Span, word: &str) -> bool;
     /// The identifier that starts at a place.
     fn word_at(&self, place: Position) -> Option<String>;
 }
@@ -56,6 +58,8 @@ pub fn prove(
 
     let mut obstacles = Vec::new();
     let mut tests = hazards::rule_out(&mut evaluator, &effects, surroundings, &mut obstacles);
+    // On one thread, a hazard could still leave the loop or change its bound.
+    let avoids_hazard = !tests.is_empty() && !effects.hazards.is_empty();
     let counting = counting::counting(&mut evaluator);
     let counter = evaluator
         .tested(region.id)
@@ -93,7 +97,15 @@ pub fn prove(
     };
 
     // What the evaluation rests on also decides the roles of variables, and the trip count.
-    let (provisos, pins) = (evaluator.provisos.clone(), evaluator.pins.clone());
+    let dropped = scalars
+        .roles
+        .iter()
+        .filter(|(_, role)| matches!(role, Role::Private { keeps_last: false, .. }))
+        .map(|(variable, _)| variable);
+    let dropped = dropped.chain(Some(&counting.variable).filter(|_| !counting.is_used_after));
+    let (more_pins, more_ties) =
+        configuration.hiding(&region, &dropped.collect_vec(), surroundings);
+    let (provisos, pins) = (evaluator.provisos.clone(), [&evaluator.pins[..], &more_pins].concat());
     let readable = readable_cells(&mut evaluator);
     let relies_on_evaluation =
         scalars.roles.iter().any(|(_, role)| matches!(role, Role::Linear(_)));
@@ -108,14 +120,18 @@ pub fn prove(
     Ok(Proof {
         counter: counting.variable,
         is_counter_used_after: counting.is_used_after,
+        entry_test: counting.entry_test,
+        compared: scalars.compared,
         needs_original: protects_reliance
+            || avoids_hazard
             || !grounds.is_empty()
+            || !more_pins.is_empty()
             || (!pins.is_empty() && privatises)
             || (!tests.is_empty() && (relies_on_evaluation || !region.lifted.is_empty())),
         variables: scalars.roles,
         guard: guard::simplify(&mut evaluator, [pins, grounds, tests].concat(), false),
         readable,
-        ties: configuration.ties.iter().cloned().unique().collect(),
+        ties: configuration.ties.iter().cloned().chain(more_ties).unique().collect(),
         lengths: configuration.symbolic_lengths(),
         assumptions: scalars
             .reorders_floats

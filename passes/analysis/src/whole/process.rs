@@ -63,6 +63,12 @@ impl WholeProgram {
             .calls_to(&["__errno_location"])
             .chain(self.calls_to(&ERRNO_PRINTERS))
             .map(|site| site.0);
+        let is_format = |op: &Op| matches!(op, Op::Symbol(symbol) if self.program.symbols[*symbol].data().is_some_and(|data| data.prints_errno));
+        let printers =
+            self.program.functions.iter_enumerated().filter(|(_, function)| {
+                function.body.instructions.iter().any(|i| is_format(&i.op))
+            });
+        let holders = holders.chain(printers.map(|(id, _)| id));
         let step = |_, body: &Body, value: ValueId| match body[value].op {
             Op::Load(_) | Op::Store(_)
                 if name(body, body.underlying(body[value].operands[0]))
@@ -79,6 +85,7 @@ impl WholeProgram {
             {
                 Step::Hit
             }
+            Op::Symbol(_) if is_format(&body[value].op) => Step::Hit,
             Op::Compare { .. } => {
                 let sets_errno = |symbol: SymbolId| {
                     let symbol = &self.program.symbols[symbol];
@@ -121,9 +128,14 @@ impl WholeProgram {
             }
         }
         holders.dedup();
+        let bytes = self.program.symbols[global].data().and_then(|data| Some(data.scalar?.bytes));
         let step = |_, body: &Body, value: ValueId| match body[value].op {
             Op::Load(_) if names(body, body[value].operands[0]) => Step::Hit,
-            Op::Store(_) if names(body, body[value].operands[0]) => Step::Stop,
+            Op::Store(moved)
+                if names(body, body[value].operands[0]) && Some(moved.bytes) == bytes =>
+            {
+                Step::Stop
+            }
             _ => Step::Pass,
         };
         let mut tables = self.program.symbols.iter().filter_map(|symbol| symbol.data());

@@ -160,7 +160,7 @@ fn library_effects<'w>(
             Use::Reads(size) => (size, false),
             Use::Writes(size) => (size, true),
             Use::Stores(_) => (Size::Bytes(8), true),
-            Use::Frees => (Size::Unknown, true),
+            Use::Frees | Use::Prints | Use::Transfers => (Size::Unknown, true),
         };
         let target = match size {
             Size::Bytes(bytes) => Target::Bytes(address, bytes),

@@ -80,13 +80,25 @@ impl<'w, F: Fn(FunctionId, &Body, ValueId) -> Step> Walk<'w, F> {
                 Ok(_) => {}
             }
         }
+        // A `longjmp` may lead back to any of these.
+        let mut functions = self
+            .whole
+            .program
+            .functions
+            .iter_enumerated()
+            .filter(|(_, function)| function.returns_twice);
+        if let Some(hit) = functions.find_map(|(id, function)| {
+            function.body.blocks.indices().find_map(|block| self.within(id, block, 0).err())
+        }) {
+            return Some(hit);
+        }
         // Code without IR may call these at any time: handlers, callbacks and a library's exports.
         let symbols = self.whole.program.symbols.iter_enumerated();
         let called_back = symbols
             .filter(|(id, symbol)| symbol.name != "main" && self.whole.points_to.has_escaped(*id));
         called_back
             .flat_map(|(_, symbol)| symbol.definitions())
-            .find_map(|function| self.exposed.get(function).copied().filter(|_| !left.is_empty()))
+            .find_map(|function| self.exposed.get(function).copied())
     }
 
     /// Returns whether the function can be left, or else a hit.
@@ -108,6 +120,8 @@ impl<'w, F: Fn(FunctionId, &Body, ValueId) -> Step> Walk<'w, F> {
                     (Step::Only(side), _) => successors = &successors[side..=side],
                     (Step::Pass, _) => {
                         can_leave |= matches!(body[value].op, Op::Return | Op::Resume)
+                            || (self.whole.catches
+                                && body[value].op == Op::Call { may_unwind: true })
                     }
                 }
             }

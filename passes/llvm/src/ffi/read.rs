@@ -327,6 +327,16 @@ impl<'m> Value<'m> {
         Value::new(*operands.get(index)?)
     }
 
+    /// The bytes of a constant array of characters.
+    pub fn characters(self) -> Option<&'m [u8]> {
+        let is_text = !llvm!(LLVMIsAConstantDataArray(self.0)).is_null()
+            && llvm!(LLVMIsConstantString(self.0)) != 0;
+        let mut length = 0;
+        is_text
+            .then(|| llvm!(LLVMGetAsString(self.0, &mut length)))
+            .map(|start| bytes(start, length))
+    }
+
     /// The text of a metadata string.
     pub fn string(self) -> Option<&'m [u8]> {
         let mut length = 0;

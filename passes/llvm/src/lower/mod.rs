@@ -77,7 +77,7 @@ impl<'m> Lowering<'m> {
         while let Some(next) = target.operands().next().filter(|_| target.is_alias()) {
             target = next;
         }
-        let kind = match target.is_function() {
+        let mut kind = match target.is_function() {
             true => {
                 SymbolKind::Function(self.function_ids.get(&target).copied().into_iter().collect())
             }
@@ -87,6 +87,9 @@ impl<'m> Lowering<'m> {
         let mut aliases = self.source.aliases().filter(|_| !target.is_function());
         let has_two_names =
             aliases.any(|alias| alias == global || alias.operands().any(|v| v == global));
+        if let SymbolKind::Data(data) = &mut kind {
+            data.is_aliased = has_two_names;
+        }
         let is_exposed = has_two_names
             || global.linkage() == LLVMAppendingLinkage
             || (global.is_variable() && global.has_section());
@@ -103,6 +106,11 @@ impl<'m> Lowering<'m> {
             scalar: None,
             is_read_only: global.is_read_only(),
             is_thread_local: global.is_thread_local(),
+            is_aliased: false,
+            prints_errno: global
+                .initializer()
+                .and_then(Value::characters)
+                .is_some_and(|text| text.windows(2).any(|pair| pair == b"%m")),
             initial_pointers: Vec::new(),
         };
         if let Some(initializer) = global.initializer() {

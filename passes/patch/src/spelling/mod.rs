@@ -71,6 +71,13 @@ impl<'s> Speller<'s> {
         true
     }
 
+    /// A test that stands by itself, before the loop.
+    pub fn alone(&self, fact: &Fact) -> Spelled<Option<String>> {
+        let mut speller = Speller::new(self.site, self.proof);
+        speller.any(std::slice::from_ref(fact))?;
+        Ok(Some(speller.conditions.join(" && ")).filter(|test| !test.is_empty()))
+    }
+
     pub fn test(&mut self, test: &Test) -> Spelled<()> {
         match test {
             Test::Unchanged(constant) => match self.constant(constant)? {
@@ -114,8 +121,18 @@ impl<'s> Speller<'s> {
                 .rfind(|named| named.name == found.name)
                 .filter(|named| is_same_variable(named, found))
         });
+        // Name lookup in C++ may find a member, or a namesake in another namespace, before a global.
+        let is_namesake = |named: &Named, other: &Named| {
+            other.name != named.name
+                && other.name.rsplit("::").next() == Some(&variable.name)
+                && !is_same_variable(named, other)
+        };
         innermost
-            .filter(|named| !named.is_static || !self.is_member(&named.name))
+            .filter(|named| {
+                !named.is_static
+                    || !(self.is_member(&named.name)
+                        || scope.iter().any(|other| is_namesake(named, other)))
+            })
             .ok_or_else(|| self.nameless(&format!("`{}`", variable.name)))
     }
 

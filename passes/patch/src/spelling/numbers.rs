@@ -97,7 +97,14 @@ impl Speller<'_> {
             .and_then(|size| step.divide_exactly(&size))
             .ok_or_else(|| self.nameless("the step of a variable"))?;
         let known = self.conditions.len();
-        let text = self.sum(&step)?.text;
+        // clang multiplies the step by the iteration's number in the step's own type.
+        let number = self.sum(&step)?;
+        let text = if self.site.unit.types[ty].bytes == Some(8) && step.as_constant() != Some(1) {
+            self.widened(number)
+        } else {
+            number
+        }
+        .text;
         if self.conditions.len() == known {
             Ok(text)
         } else {

@@ -25,12 +25,19 @@ pub enum Scalar {
 impl Speller<'_> {
     pub(super) fn pointer(&mut self, atom: &Atom) -> Spelled<Pointer> {
         let types = &self.site.unit.types;
+        let is_cxx = self.site.dialect.is_cxx;
         let address_of = |name: String, ty: TypeId| {
             let is_whole = types[ty].bytes.is_some();
             match types[ty].shape {
                 Shape::Array(element) => {
                     Pointer { text: name.clone(), target: element, object: Some(name), is_whole }
                 }
+                Shape::Other if is_cxx => Pointer {
+                    text: format!("__builtin_addressof({name})"),
+                    target: ty,
+                    object: None,
+                    is_whole,
+                },
                 _ => Pointer { text: format!("&{name}"), target: ty, object: Some(name), is_whole },
             }
         };

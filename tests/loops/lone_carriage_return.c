@@ -1,0 +1,1 @@
+// Lines that end in a lone carriage return.#include <stdio.h>int a[1000];int main(void) {    for (int i = 0; i < 1000; i++) a[i] = i;    printf("%d\n", a[999]);}
