@@ -96,8 +96,13 @@ fn first_problem(session: &Session, unit: &Unit, regions: &[&Region]) -> Result<
     // gcc finds some faults of a directive only after parsing.
     let clang = (tools::clang(unit.language)?, &["-fsyntax-only"][..]);
     let gcc = tools::fallback(unit.language).ok().map(|gcc| (gcc, &["-S", "-o", "/dev/null"][..]));
+    let modes = if edits.iter().all(|(_, edit)| edit.is_directive_only) {
+        &["-fopenmp"][..]
+    } else {
+        &["-fopenmp", "-fno-openmp"]
+    };
     let builds =
-        [clang].into_iter().chain(gcc).cartesian_product(["-fopenmp", "-fno-openmp"]).collect_vec();
+        [clang].into_iter().chain(gcc).cartesian_product(modes.iter().copied()).collect_vec();
     let problems = builds.par_iter().map(|((compiler, mode), openmp)| {
         let diagnostics =
             |root: &Path| diagnostics(Command::new(compiler).args(*mode), unit, root, openmp);

@@ -10,6 +10,9 @@ use crate::position::Position;
 use crate::program::SymbolId;
 use std::sync::Arc;
 
+/// A function of more than this is not worth reasoning about.
+const MOST_ATOMS_OF_APPLICATION: usize = 40;
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Atom {
     /// What a variable holds when the region starts.
@@ -125,6 +128,11 @@ impl Atom {
         }
     }
 
+    /// The number of atoms in it, at any depth and with repeats.
+    pub fn size(&self) -> usize {
+        1 + self.arguments().flat_map(Poly::atoms).map(Atom::size).sum::<usize>()
+    }
+
     pub fn mentions(&self, test: &dyn Fn(&Atom) -> bool) -> bool {
         test(self) || self.arguments().any(|argument| argument.mentions(test))
     }
@@ -227,7 +235,8 @@ impl Function {
             (Self::Min | Self::Max, .., Some(_)) | (Self::Either(_), .., Some(0)) => return right,
             _ => {}
         }
-        Atom::Apply(Arc::new(Application { function: self, left, right })).into()
+        let atom = Atom::Apply(Arc::new(Application { function: self, left, right }));
+        if atom.size() > MOST_ATOMS_OF_APPLICATION { Poly::LOST } else { atom.into() }
     }
 }
 

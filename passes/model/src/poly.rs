@@ -5,8 +5,10 @@ use smallvec::SmallVec;
 use std::fmt;
 use std::ops::{Add, Mul, Neg, Sub};
 
-/// Past these sizes a polynomial is lost. They keep all arithmetic far from overflow.
+/// Past these sizes a polynomial is lost. They keep all arithmetic far from overflow, and every
+/// walk over nested atoms short.
 const MOST_TERMS: usize = 48;
+const MOST_ATOMS: usize = 160;
 const HIGHEST_DEGREE: usize = 6;
 const LARGEST_COEFFICIENT: i128 = 1 << 60;
 
@@ -37,7 +39,8 @@ impl Poly {
         let is_tame = |(atoms, factor): &(Monomial, i128)| {
             atoms.len() <= HIGHEST_DEGREE && factor.abs() <= LARGEST_COEFFICIENT
         };
-        if terms.len() > MOST_TERMS || !terms.iter().all(is_tame) {
+        let size: usize = terms.iter().flat_map(|term| &term.0).map(Atom::size).sum();
+        if terms.len() > MOST_TERMS || size > MOST_ATOMS || !terms.iter().all(is_tame) {
             return Self::LOST;
         }
         Self { terms, is_lost: false }

@@ -46,4 +46,6 @@ pub struct Edit {
     /// The preprocessor expression under which it has an effect, if any.
     pub tie: Option<String>,
     pub has_threshold: bool,
+    /// It adds nothing that a compiler sees without `-fopenmp`.
+    pub is_directive_only: bool,
 }

@@ -97,6 +97,7 @@ pub fn rewrite(plan: &Plan, site: &Site) -> Result<Edit, Obstacle> {
         replacement,
         guard: conditions[usize::from(has_threshold)..].to_vec(),
         tie,
+        is_directive_only: !is_versioned && entry_test.is_none() && clauses.prologue.is_empty(),
         has_threshold,
     })
 }

@@ -22,10 +22,12 @@ use rustc_hash::FxHashSet;
 
 /// Accessors and operators are inlined, so that their callers' locals can be promoted.
 const MOST_INSTRUCTIONS_OF_ACCESSOR: usize = 40;
+const MOST_INSTRUCTIONS_OF_FORWARDER: usize = 8;
 /// Allocator wrappers are inlined, so that each use is an allocation site of its own.
 const MOST_INSTRUCTIONS_OF_ALLOCATOR: usize = 400;
+const MOST_CALLS_OF_ALLOCATOR: usize = 6;
 /// A function stops taking callees in once it has grown by this much.
-const MOST_GROWTH: usize = 20_000;
+const MOST_GROWTH: usize = 6_000;
 
 /// Flattens every body. The functions in `hosts` hold loops to be judged: they are never inlined,
 /// and the reads and writes of their variables stay marked. Returns what each function took in.
@@ -94,7 +96,7 @@ fn levels(program: &Program) -> Vec<Vec<FunctionId>> {
 
 fn is_worth_inlining(program: &Program, body: &Body) -> bool {
     let mut size = 0;
-    let mut allocates = false;
+    let (mut allocates, mut calls) = (false, 0);
     for (_, value) in body.placed() {
         match &body[value].op {
             Op::Local(_) if !body[value].operands.is_empty() => return false,
@@ -103,8 +105,10 @@ fn is_worth_inlining(program: &Program, body: &Body) -> bool {
         }
         let model =
             body.direct_callee(value).and_then(|symbol| library::model(&program.symbols[symbol]));
+        calls += usize::from(model.is_none() && matches!(body[value].op, Op::Call { .. }));
         allocates |= model.is_some_and(|model| model.allocates());
     }
-    (allocates && size <= MOST_INSTRUCTIONS_OF_ALLOCATOR)
-        || (size <= MOST_INSTRUCTIONS_OF_ACCESSOR && body.cfg().loops.is_empty())
+    (allocates && size <= MOST_INSTRUCTIONS_OF_ALLOCATOR && calls <= MOST_CALLS_OF_ALLOCATOR)
+        || (calls == 1 && size <= MOST_INSTRUCTIONS_OF_FORWARDER)
+        || (calls == 0 && size <= MOST_INSTRUCTIONS_OF_ACCESSOR && body.cfg().loops.is_empty())
 }

@@ -12,10 +12,11 @@ use roaring::RoaringBitmap;
 use solver::{NodeId, ObjectId, Solver, WORLD};
 use std::sync::Arc;
 
-/// Solver steps allowed for each instruction of the program, and at least. Past them, any pointer
+/// Solver steps allowed for each instruction of the program, and their limits. Past them, any pointer
 /// may point anywhere, and guards must do the work.
 const WORK_PER_INSTRUCTION: u64 = 40;
-const LEAST_WORK: u64 = 8_000_000;
+const LEAST_WORK: u64 = 4_000_000;
+const MOST_WORK: u64 = 24_000_000;
 
 /// A set of variables and allocation sites.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -43,7 +44,8 @@ impl PointsTo {
         let size: usize =
             program.functions.iter().map(|function| function.body.instructions.len()).sum();
         let mut constraints = Constraints::new(program);
-        let is_solved = constraints.solve(LEAST_WORK.max(WORK_PER_INSTRUCTION * size as u64));
+        let is_solved =
+            constraints.solve((WORK_PER_INSTRUCTION * size as u64).clamp(LEAST_WORK, MOST_WORK));
         let Constraints { solver, nodes, .. } = constraints;
         let all = || solver.objects.iter_enumerated();
         let escaped = all()

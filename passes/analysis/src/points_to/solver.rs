@@ -146,15 +146,22 @@ impl Solver {
     }
 
     fn include(&mut self, node: NodeId, locations: &RoaringBitmap) {
-        self.work += 1 + locations.len() / 16;
         let target = &mut self.nodes[node];
-        if !locations.is_subset(&target.locations) {
-            if target.news.is_empty() {
-                self.queue.push_back(node);
+        let had_news = !target.news.is_empty();
+        // An operation on whole sets takes as long as the larger one is.
+        if locations.len() * 16 < target.locations.len() {
+            self.work += 1 + locations.len() / 2;
+            target.news.extend(locations.iter().filter(|&id| target.locations.insert(id)));
+        } else {
+            self.work += 1 + (locations.len() + target.locations.len()) / 32;
+            if !locations.is_subset(&target.locations) {
+                let added = locations - &target.locations;
+                target.locations |= &added;
+                target.news |= added;
             }
-            let added = locations - &target.locations;
-            target.locations |= &added;
-            target.news |= added;
+        }
+        if !had_news && !target.news.is_empty() {
+            self.queue.push_back(node);
         }
     }
 
