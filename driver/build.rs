@@ -1,4 +1,4 @@
-//! Builds the runtime object that parcc embeds, and gives parcc its second name.
+//! Builds the runtime and the tracer, which parcc embeds, and gives parcc its second name.
 
 use std::env::{var, var_os};
 use std::ffi::OsString;
@@ -7,7 +7,8 @@ use std::process::Command;
 
 fn main() {
     let output = PathBuf::from(var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    build_runtime(&output);
+    build_object(&output, "runtime", "--cfg=parcc_standalone");
+    build_object(&output, "tracer", "--cfg=parcc_tracer");
     // Cargo cannot name a program `parc++`, so that is a link to `parcc`.
     let built_programs = output.ancestors().nth(3).map(Path::to_path_buf);
     for folder in built_programs.into_iter().chain(installed_programs()) {
@@ -23,14 +24,15 @@ fn main() {
     }
 }
 
-fn build_runtime(output: &Path) {
+fn build_object(output: &Path, name: &str, configuration: &str) {
     println!("cargo::rerun-if-changed=../runtime");
-    let (built, object) = (output.join("runtime-with-debug-info.o"), output.join("runtime.o"));
+    let (built, object) =
+        (output.join(format!("{name}-with-debug-info.o")), output.join(format!("{name}.o")));
     let mut emit = OsString::from("--emit=obj=");
     emit.push(&built);
     let mut cargo = Command::new(var_os("CARGO").expect("cargo sets CARGO"));
     cargo.args(["rustc", "--package=parcc-runtime", "--lib", "--profile=runtime"]);
-    cargo.args(["--crate-type=staticlib", "--", "--cfg=parcc_standalone"]).arg(emit);
+    cargo.args(["--crate-type=staticlib", "--", configuration]).arg(emit);
     // The outer cargo holds the lock on its own folders.
     cargo.envs(
         ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"].map(|name| (name, output.join("target"))),

@@ -14,6 +14,11 @@ pub fn is_disabled() -> bool {
     variable("PARCC_DISABLE").is_some_and(|value| value != "0")
 }
 
+/// `PARCC_TRACE`.
+pub fn trace_mode() -> Option<OsString> {
+    variable("PARCC_TRACE")
+}
+
 /// The compiler for files that clang cannot build.
 pub fn fallback_compiler(language: Language) -> OsString {
     match language {

@@ -7,7 +7,7 @@ mod settings;
 
 pub use project::Project;
 pub use root::LinkedSources;
-pub use settings::Settings;
+pub use settings::{Acceptance, Settings};
 
 /// Marks a project's root, and holds its settings.
 pub const SETTINGS_FILE: &str = "parcc.toml";

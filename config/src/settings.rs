@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use parcc_model::assumption::Assumption;
 use serde::Deserialize;
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::Path;
 
@@ -15,6 +16,16 @@ pub struct Settings {
     version: Option<u32>,
     /// The facts that the user accepts for every region.
     pub assume: Vec<Assumption>,
+    /// Those accepted for single regions, by id.
+    pub accepted: BTreeMap<String, Acceptance>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Acceptance {
+    pub assume: Vec<Assumption>,
+    /// The acceptance lapses when the region's code no longer has this.
+    pub fingerprint: String,
 }
 
 /// What a file of any format holds.

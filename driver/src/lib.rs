@@ -8,6 +8,7 @@ pub mod sources;
 pub mod store;
 mod subcommands;
 pub mod tools;
+mod trace;
 
 use parcc_model::build::Language;
 use std::ffi::OsString;

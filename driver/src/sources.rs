@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use parcc_model::build::Unit;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_128;
 
 /// The value that `SourceHash::hash` holds for a file.
@@ -21,4 +21,10 @@ pub fn decompress_bitcode(unit: &Unit) -> Result<Vec<u8>> {
             unit.source.display()
         )
     })
+}
+
+/// A path from a unit's debug information, in the form that the rest of parcc uses.
+pub fn resolve(unit: &Unit, path: &Path) -> PathBuf {
+    let path = unit.directory.join(path);
+    path.canonicalize().unwrap_or(path)
 }

@@ -23,6 +23,9 @@ pub const STACK_HOOK: &str = "__parcc_signal_stack_will_change";
 /// Called before a call that installs a seccomp filter.
 pub const FILTER_HOOK: &str = "__parcc_system_calls_will_be_filtered";
 
+/// The subcommand that a program hands a traced run to.
+pub const TRACE_COMMAND: &core::ffi::CStr = c"run-traced";
+
 /// The folder of profile files, inside the state folder.
 pub const PROFILE_FOLDER: &str = "profiles";
 pub const PROFILE_MAGIC: [u8; 8] = *b"parccPRF";
@@ -41,6 +44,8 @@ pub struct Home {
     pub counters_size: u64,
     /// The state folder's path, ending in a zero byte.
     pub state: [u8; 4096],
+    /// The path of the parcc that linked it, ending in a zero byte. Empty in a library.
+    pub parcc: [u8; 4096],
 }
 
 #[derive(Clone, Copy)]
@@ -80,4 +85,5 @@ macro_rules! plain_data {
         unsafe impl Pod for $name {}
     )*};
 }
+pub(crate) use plain_data;
 plain_data!(Home, Header, Node);

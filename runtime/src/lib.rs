@@ -11,6 +11,7 @@
 #![allow(unsafe_code)]
 
 mod call_tree;
+pub mod handover;
 pub mod hooks;
 pub mod layout;
 pub mod module;
@@ -22,4 +23,12 @@ mod slot;
 mod standalone;
 mod system;
 mod threads;
+pub mod trace;
 mod unwind;
+
+#[cfg(any(parcc_standalone, parcc_tracer))]
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    // SAFETY: traps, as nothing can unwind from here.
+    unsafe { core::arch::asm!("ud2", options(noreturn)) }
+}

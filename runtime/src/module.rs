@@ -13,7 +13,7 @@ use core::fmt::Write;
 use core::ops::Range;
 
 unsafe extern "C" {
-    fn secure_getenv(name: *const c_char) -> *const c_char;
+    pub(crate) fn secure_getenv(name: *const c_char) -> *const c_char;
     fn strerrordesc_np(error: c_int) -> *const c_char;
     /// `pthread_atfork`, with the handle by which `__cxa_finalize` removes the handlers again.
     fn __register_atfork(

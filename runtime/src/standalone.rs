@@ -1,8 +1,9 @@
 //! What ties the runtime to the module it is linked into. Left out of the driver's copy.
 
 use crate::layout::{Home, PAGE_SIZE};
-use crate::{hooks, module};
-use core::arch::{asm, global_asm};
+use crate::{handover, hooks, module};
+use core::arch::global_asm;
+use core::ffi::{c_char, c_int};
 
 // Written in assembly because Rust can neither hide a symbol nor align an empty section.
 global_asm!(
@@ -52,13 +53,13 @@ unsafe extern "C" {
     static __parcc_home: Home;
 }
 
-extern "C" fn start() {
+extern "C" fn start(
+    count: c_int,
+    arguments: *const *const c_char,
+    environment: *const *const c_char,
+) {
+    // SAFETY: glibc gives constructors the arguments and environment of the process.
+    unsafe { handover::if_tracing(&__parcc_home, count as usize, arguments, environment) };
     // SAFETY: the link step fills the home in only if the counters are whole pages.
     unsafe { module::start(&__parcc_home) }
-}
-
-#[panic_handler]
-fn panic(_: &core::panic::PanicInfo) -> ! {
-    // SAFETY: traps, as nothing can unwind from here.
-    unsafe { asm!("ud2", options(noreturn)) }
 }

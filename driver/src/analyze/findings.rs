@@ -1,15 +1,14 @@
 //! Puts the verdicts in the form that reports show.
 
-use super::Session;
 use super::judge::Region;
 use super::select::{Patch, gain};
+use super::{Session, evidence, identity};
 use itertools::Itertools;
 use parcc_model::build::Link;
 use parcc_model::finding::{self, Grade, Location, Missing, Pattern, Reason, Report};
 use parcc_model::obstacle::Obstacle;
-use parcc_model::position::{Position, Span};
+use parcc_model::position::Position;
 use parcc_model::proof::Role;
-use xxhash_rust::xxh3::xxh3_64;
 
 pub fn report(session: &Session, regions: &[Region], patches: &[Patch], links: &[Link]) -> Report {
     let patched = regions
@@ -51,7 +50,11 @@ fn describe(session: &Session, region: &Region) -> finding::Region {
     let combines =
         roles.any(|(_, role)| matches!(role, Role::Reduction { .. } | Role::Extreme { .. }));
     finding::Region {
-        id: id(session, region.span),
+        id: identity::id(session, region.span),
+        fingerprint: safe
+            .filter(|_| grade == Grade::Assumed)
+            .map(|safe| identity::fingerprint(session, &safe.texts)),
+        trace: evidence::summary(session, region),
         location: location(session, region.span.start),
         function: session.whole.program.functions[cost.hosts[0]].name.clone(),
         pattern: if combines { Pattern::Reduction } else { Pattern::Loop },
@@ -90,32 +93,4 @@ fn location(session: &Session, Position { file, line, column }: Position) -> Loc
         line,
         column,
     }
-}
-
-/// A hash of the file, the function, the loop's first line, and its rank among loops alike in those.
-fn id(session: &Session, span: Span) -> String {
-    let key = |span: &Span| {
-        let head = session
-            .files
-            .rest_of_line(span.start)
-            .unwrap_or_default()
-            .iter()
-            .copied()
-            .filter(|byte| !byte.is_ascii_whitespace());
-        head.collect_vec()
-    };
-    let function =
-        |span: &Span| &session.whole.program.functions[session.costs.loops[span].hosts[0]].name;
-    let earlier = session
-        .costs
-        .loops
-        .range(..span)
-        .rev()
-        .map(|(other, _)| other)
-        .take_while(|other| other.start.file == span.start.file);
-    let rank = earlier
-        .filter(|other| function(other) == function(&span) && key(other) == key(&span))
-        .count();
-    let name = format!("{} {} {rank} ", location(session, span.start).file, function(&span));
-    format!("{:08x}", xxh3_64(&[name.into_bytes(), key(&span)].concat()) as u32)
 }

@@ -3,6 +3,7 @@
 //! Parsing costs more than proving, so a first proof without the syntax weeds out most loops.
 
 use super::Session;
+use super::evidence::{self, Open};
 use anyhow::Result;
 use bstr::ByteSlice;
 use itertools::Itertools;
@@ -21,6 +22,8 @@ use std::ffi::OsStr;
 pub struct Region {
     pub span: Span,
     pub verdict: Result<Safe, Vec<Obstacle>>,
+    /// What a trace must watch, if only a trace can show that it is safe.
+    pub open: Option<Open>,
 }
 
 pub struct Safe {
@@ -28,6 +31,8 @@ pub struct Safe {
     pub edit: Edit,
     /// The functions that it may call.
     pub reaches: FxHashSet<FunctionId>,
+    /// Its own text, and that of the project's functions among those.
+    pub texts: Vec<Span>,
     /// Why it is not in the patch set.
     pub passed_over: Option<Obstacle>,
 }
@@ -40,24 +45,49 @@ pub fn judge(session: &Session, hot: &[Span]) -> Result<Vec<Region>> {
     let survivors = hot
         .iter()
         .zip(&screened)
-        .filter_map(|(span, reaches)| Some((*span, reaches.as_ref().ok()?)));
+        .filter_map(|(span, (reaches, _))| Some((*span, reaches.as_ref().ok()?)));
     let parsed = parse(session, &survivors.collect_vec())?;
-    let finish = |(&span, reaches): (&Span, Result<_, _>)| Region {
-        span,
-        verdict: reaches.and_then(|reaches| verdict(session, span, reaches, &parsed)),
+    let finish = |(&span, (reaches, open)): (&Span, Screened)| {
+        let verdict =
+            reaches.and_then(|reaches| verdict(session, span, reaches, &parsed, open.is_some()));
+        Region {
+            span,
+            verdict: verdict
+                .and_then(|safe| evidence::cross_check(session, span, safe, open.as_ref())),
+            open,
+        }
     };
     Ok(hot.par_iter().zip(screened).map(finish).collect())
 }
 
-fn screen(session: &Session, statement: Span) -> Result<FxHashSet<FunctionId>, Vec<Obstacle>> {
+/// The functions that a loop may call, if it may be safe.
+type Screened = (Result<FxHashSet<FunctionId>, Vec<Obstacle>>, Option<Open>);
+
+fn screen(session: &Session, statement: Span) -> Screened {
     let hosts = &session.costs.loops[&statement].hosts;
-    hosts.iter().try_for_each(|&host| {
-        prove(session.whole, &Question { host, statement, syntax: &[] }, session).map(drop)
-    })?;
-    if let Some(refusal) = session.files.refusal(statement.start.file) {
-        return Err(vec![Code::NotPatchable.about(refusal, &[statement.start])]);
+    let prove_all = |trusts_trace| {
+        let proofs = hosts.iter().map(|&host| {
+            prove(session.whole, &Question { host, statement, syntax: &[], trusts_trace }, session)
+        });
+        proofs.collect::<Result<Vec<_>, _>>()
+    };
+    let reaches =
+        || hosts.iter().flat_map(|&host| session.whole.reached_from(host, statement)).collect();
+    match (prove_all(false), session.files.refusal(statement.start.file)) {
+        (Ok(_), Some(refusal)) => {
+            (Err(vec![Code::NotPatchable.about(refusal, &[statement.start])]), None)
+        }
+        (Ok(_), None) => (Ok(reaches()), None),
+        (Err(obstacles), None)
+            if obstacles.iter().all(|obstacle| obstacle.code == Code::Dependence)
+                && let Ok(proofs) = prove_all(true) =>
+        {
+            let reaches = reaches();
+            let open = Open::new(session, statement, &reaches, &proofs, obstacles);
+            (if open.may_be_safe { Ok(reaches) } else { Err(open.obstacles.clone()) }, Some(open))
+        }
+        (Err(obstacles), _) => (Err(obstacles), None),
     }
-    Ok(hosts.iter().flat_map(|&host| session.whole.reached_from(host, statement)).collect())
 }
 
 fn parse(session: &Session, loops: &[(Span, &FxHashSet<FunctionId>)]) -> Result<Parsed> {
@@ -114,6 +144,7 @@ fn verdict(
     statement: Span,
     reaches: FxHashSet<FunctionId>,
     parsed: &Parsed,
+    trusts_trace: bool,
 ) -> Result<Safe, Vec<Obstacle>> {
     let (program, hosts) = (&session.whole.program, &session.costs.loops[&statement].hosts);
     let syntax_of = |function: &FunctionId| {
@@ -138,8 +169,11 @@ fn verdict(
         let functions =
             reaches.iter().chain([host]).unique_by(|function| program.functions[**function].unit);
         let units: Vec<_> = functions.filter_map(syntax_of).try_collect()?;
-        let proof =
-            prove(session.whole, &Question { host: *host, statement, syntax: &units }, session)?;
+        let proof = prove(
+            session.whole,
+            &Question { host: *host, statement, syntax: &units, trusts_trace },
+            session,
+        )?;
         let mut plan = parcc_plan::plan(proof, session.costs);
         plan.work.retain(|_| !session.ignores_costs);
         let site = Site {
@@ -158,7 +192,17 @@ fn verdict(
         return Err(vec![Code::Copies.at(statement.start)]);
     }
     let (plan, edit) = copies.swap_remove(0);
-    Ok(Safe { plan, edit, reaches, passed_over: None })
+    let text_of = |function: &FunctionId| {
+        let (at, unit) = (program.functions[*function].position, syntax_of(function)?.ok()?);
+        unit.functions
+            .iter()
+            .find(|text| {
+                text.start.file == at.file && (text.start.line..=text.end.line).contains(&at.line)
+            })
+            .copied()
+    };
+    let texts = [statement].into_iter().chain(reaches.iter().filter_map(text_of)).collect();
+    Ok(Safe { plan, edit, reaches, texts, passed_over: None })
 }
 
 fn dialect(unit: &Unit) -> Dialect {

@@ -1,6 +1,6 @@
 //! Lowers the stored units and links them into one program.
 
-use crate::sources::decompress_bitcode;
+use crate::sources::{self, decompress_bitcode};
 use crate::store::Recorded;
 use anyhow::{Context, Result};
 use parcc_model::build::Unit;
@@ -10,10 +10,7 @@ use std::path::PathBuf;
 
 pub fn program(recorded: &Recorded) -> Result<Program> {
     let lower = |unit: &Unit| {
-        let resolve = |path: PathBuf| {
-            let path = unit.directory.join(path);
-            path.canonicalize().unwrap_or(path)
-        };
+        let resolve = |path: PathBuf| sources::resolve(unit, &path);
         let problem = || {
             format!(
                 "cannot read the stored code of {}; run `parcc clean` and rebuild",

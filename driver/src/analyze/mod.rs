@@ -1,14 +1,19 @@
 //! `parcc analyze`: from the recorded builds and runs to a report and a patch set.
 
 mod check;
+mod evidence;
 mod files;
 mod findings;
+mod identity;
 mod judge;
 mod load;
 mod publish;
 mod select;
 
-use crate::store;
+pub use publish::REPORT_FILE;
+
+use crate::store::{self, State};
+use crate::trace::Observations;
 use anyhow::Result;
 use files::Files;
 use itertools::Itertools;
@@ -43,6 +48,7 @@ struct Session<'s> {
     units: &'s [Unit],
     whole: &'s WholeProgram,
     costs: &'s Costs,
+    observations: Observations,
     files: Files<'s>,
     accepted: Vec<Assumption>,
     ignores_costs: bool,
@@ -55,7 +61,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
 
 fn analyze(arguments: Arguments) -> Result<()> {
     let project = Project::discover(Path::new("."))?;
-    let recorded = store::load(&project)?;
+    let mut recorded = store::load(&project)?;
+    let observations =
+        Observations::load(&State::of(&project), &recorded.units, &mut recorded.warnings);
     for warning in &recorded.warnings {
         eprintln!("parcc: warning: {warning}");
     }
@@ -78,6 +86,7 @@ fn analyze(arguments: Arguments) -> Result<()> {
         units: &recorded.units,
         whole: &whole,
         costs: &costs,
+        observations,
         files: Files::new(&project.root, &whole.program),
         accepted: [&arguments.assume[..], &project.settings.assume].concat(),
         ignores_costs: arguments.all,
@@ -87,6 +96,9 @@ fn analyze(arguments: Arguments) -> Result<()> {
     let mut regions = judge::judge(&session, &hot)?;
     let patches = select::select(&session, &mut regions)?;
     let report = findings::report(&session, &regions, &patches, &recorded.links);
+    State::of(&project)
+        .save_trace_plan(&evidence::trace_plan(&session, &regions))
+        .map_err(|error| project.unwritable(error))?;
     let folder = publish::publish(&project, &patches, &parcc_report::json(&report))?;
     print!("{}", parcc_report::terminal(&report, &folder));
     Ok(())

@@ -1,9 +1,10 @@
 //! Chooses among the safe loops, and makes the patches of those whose edits compile.
 
 use super::judge::{Region, Safe};
-use super::{Session, check};
+use super::{Session, check, identity};
 use anyhow::Result;
 use itertools::Itertools;
+use parcc_model::assumption::Assumption;
 use parcc_model::obstacle::Code;
 use parcc_model::position::{FileId, Span};
 use parcc_patch::{Edit, HEADER_NAME};
@@ -98,12 +99,21 @@ pub fn changed_files(session: &Session, edits: &[(FileId, &Edit)]) -> Vec<Change
 fn choose(session: &Session, regions: &mut [Region]) -> Vec<usize> {
     for region in regions.iter_mut() {
         let Ok(safe) = &mut region.verdict else { continue };
+        let id = identity::id(session, region.span);
+        let own =
+            session.project.settings.accepted.get(&id).filter(|accepted| {
+                accepted.fingerprint == identity::fingerprint(session, &safe.texts)
+            });
+        let is_accepted = |assumption: &&Assumption| {
+            session.accepted.contains(assumption)
+                || own.is_some_and(|own| own.assume.contains(assumption))
+        };
         let unaccepted = safe
             .plan
             .proof
             .assumptions
             .iter()
-            .filter(|assumption| !session.accepted.contains(assumption))
+            .filter(|assumption| !is_accepted(assumption))
             .join(" --assume ");
         let is_small = !session.ignores_costs
             && gain(session, safe).expected < LEAST_GAIN_SHARE * session.costs.seconds;
@@ -112,7 +122,9 @@ fn choose(session: &Session, regions: &mut [Region]) -> Vec<usize> {
         } else {
             (!unaccepted.is_empty()).then_some(Code::NotAccepted)
         };
-        safe.passed_over = reason.map(|code| code.about(unaccepted, &[]));
+        safe.passed_over = reason.map(|code| {
+            code.about(format!("`--assume {unaccepted}`, or `parcc accept {id}`"), &[])
+        });
     }
     let open = regions.iter().enumerate().filter_map(|(index, region)| {
         Some((

@@ -24,6 +24,7 @@ pub struct Inputs {
     pub foreign_names: Option<BTreeSet<String>>,
     /// The units of the objects that are in no archive.
     pub named_units: FxHashSet<UnitId>,
+    pub libraries: Vec<PathBuf>,
 }
 
 impl Inputs {
@@ -37,7 +38,22 @@ impl Inputs {
         Inputs {
             foreign_names: is_complete.then_some(reader.names),
             named_units: reader.named_units,
+            libraries: reader.libraries,
         }
+    }
+}
+
+/// Whether an input of a link is still there, and is more than the object of some units.
+pub fn is_needed_beside_units(input: &Path) -> bool {
+    let Ok(bytes) = std::fs::read(input) else { return false };
+    let holds_units = |file: object::File| {
+        file.kind() == object::ObjectKind::Relocatable
+            && file.section_by_name(UNIT_SECTION).is_some()
+    };
+    match bytes.starts_with(BITCODE_MAGIC) {
+        true => !parcc_llvm::names_without_section(&bytes, UNIT_SECTION)
+            .is_ok_and(|names| names.is_empty()),
+        false => !object::File::parse(&bytes[..]).is_ok_and(holds_units),
     }
 }
 
@@ -63,6 +79,7 @@ fn names_in_script(text: &[u8]) -> impl Iterator<Item = String> {
 struct Reader {
     names: BTreeSet<String>,
     named_units: FxHashSet<UnitId>,
+    libraries: Vec<PathBuf>,
 }
 
 impl Reader {
@@ -73,6 +90,7 @@ impl Reader {
         if bytes.starts_with(&object::elf::ELFMAG)
             && bytes.ends_with(&object::elf::ET_DYN.to_le_bytes())
         {
+            self.libraries.push(path.canonicalize()?);
             return Ok(());
         }
         file.read_to_end(&mut bytes)?;

@@ -5,11 +5,13 @@ use crate::store::{CounterLayout, LineTables};
 use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
 use itertools::Itertools;
-use object::{Object, ObjectSection, ObjectSymbol};
-use parcc_model::build::{MissingSource, Unit};
+use object::read::elf::{Dyn, ElfFile64};
+use object::{Endianness, Object, ObjectSection, ObjectSymbol};
+use parcc_model::build::{Link, MissingSource, Unit};
 use parcc_runtime::layout::{COUNTER_SECTION, HOME_SECTION, Home, PAGE_SIZE};
 use serde::de::DeserializeOwned;
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 use xxhash_rust::xxh3::xxh3_64;
@@ -87,16 +89,22 @@ impl Image {
         self.units.iter().map(|unit| &unit.source).chain(missing).any(|source| source.exists())
     }
 
-    pub fn write_home(&self, path: &Path, state: &Path) -> Result<()> {
+    pub fn write_home(&self, link: &Link, state: &Path) -> Result<()> {
         let Some(HomePlace { file_offset, counters_distance }) = self.home else { return Ok(()) };
         let counters_size = self.counters.size as u64;
-        let mut home = Home { link: self.id, counters_distance, counters_size, state: [0; _] };
+        let mut home =
+            Home { link: self.id, counters_distance, counters_size, state: [0; _], parcc: [0; _] };
         let state = state.as_os_str().as_encoded_bytes();
         ensure!(state.len() < home.state.len(), "the state folder's path is too long");
         home.state[..state.len()].copy_from_slice(state);
+        if !link.is_shared_library {
+            let parcc = std::env::current_exe()?.into_os_string().into_encoded_bytes();
+            ensure!(parcc.len() < home.parcc.len(), "parcc's own path is too long");
+            home.parcc[..parcc.len()].copy_from_slice(&parcc);
+        }
         Ok(std::fs::File::options()
             .write(true)
-            .open(path)?
+            .open(&link.output)?
             .write_all_at(bytemuck::bytes_of(&home), file_offset)?)
     }
 }
@@ -106,6 +114,27 @@ pub fn link_id_of(path: &Path) -> Option<u64> {
     let bytes = object::ReadCache::new(std::fs::File::open(path).ok()?);
     let home = object::File::parse(&bytes).ok()?.section_by_name(HOME_SECTION)?.data().ok()?;
     Some(bytemuck::try_pod_read_unaligned::<Home>(home).ok()?.link)
+}
+
+/// The name that programs ask for a shared library by: its `DT_SONAME`, or else its file's.
+pub fn name_when_loaded(library: &Path) -> OsString {
+    let soname = || {
+        let bytes = std::fs::read(library).ok()?;
+        let file = ElfFile64::<Endianness>::parse(&bytes[..]).ok()?;
+        let (endian, sections) = (file.endian(), file.elf_section_table());
+        let (entries, strings) = sections.dynamic(endian, &bytes[..]).ok()??;
+        let entry =
+            entries.iter().find(|entry| entry.tag32(endian) == Some(object::elf::DT_SONAME))?;
+        Some(
+            entry
+                .string(endian, sections.strings(endian, &bytes[..], strings).ok()?)
+                .ok()?
+                .to_os_str()
+                .ok()?
+                .to_owned(),
+        )
+    };
+    Path::new(&soname().unwrap_or(library.into())).file_name().unwrap_or_default().to_owned()
 }
 
 /// The records in all sections of one name.

@@ -4,11 +4,12 @@ mod foreign;
 mod image;
 mod options;
 
-pub use image::link_id_of;
+pub use foreign::is_needed_beside_units;
+pub use image::{link_id_of, name_when_loaded};
 
 use crate::compiler::command_line::{Argument, CommandLine};
 use crate::compiler::process::{self, Outcome};
-use crate::store::{State, StoredLink};
+use crate::store::{Recipe, State, StoredLink};
 use crate::tools;
 use anyhow::Result;
 use image::Image;
@@ -96,10 +97,16 @@ fn record(
         root: project.root.clone(),
         counters: image.counters.clone(),
         link,
+        recipe: Recipe {
+            driver: line.driver,
+            directory: std::env::current_dir()?,
+            words: line.words_for_gcc().collect(),
+            libraries: inputs.libraries.into_iter().map(Into::into).collect(),
+        },
     };
     let saved = State::of(&project).save(&stored, &image.units, &image.line_tables);
     saved.map_err(|error| project.unwritable(error))?;
-    image.write_home(&stored.link.output, &project.state)
+    image.write_home(&stored.link, &project.state)
 }
 
 fn linked_sources(image: &Image, named_units: &FxHashSet<UnitId>) -> Result<LinkedSources> {

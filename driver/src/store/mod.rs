@@ -8,7 +8,7 @@ mod state;
 
 pub(crate) use counters::CounterLayout;
 pub(crate) use lines::LineTables;
-pub(crate) use state::{State, StoredLink};
+pub(crate) use state::{Recipe, State, StoredLink, files_in};
 
 use anyhow::Result;
 use itertools::Itertools;

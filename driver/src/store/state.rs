@@ -6,16 +6,19 @@
 //! | `units/` | unit | its id |
 //! | `lines/` | link | its id |
 //! | `profiles/` | link, host and simultaneous run | all three |
+//! | `traces/` | traced build, as a folder | the hash of what went into it |
 
 use super::{CounterLayout, LineTables};
 use crate::record;
 use anyhow::Result;
 use parcc_config::Project;
-use parcc_model::build::{Link, Unit, UnitId, path_bytes};
+use parcc_model::build::{Language, Link, Unit, UnitId, path_bytes};
+use parcc_model::trace::TracePlan;
 use parcc_runtime::layout::PROFILE_FOLDER;
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -24,6 +27,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 const LINK_FOLDER: &str = "links";
 const UNIT_FOLDER: &str = "units";
+const TRACE_FOLDER: &str = "traces";
+const TRACE_PLAN_FILE: &str = "trace-plan";
 const LINE_FOLDER: &str = "lines";
 /// A unit that no link names is kept this long, as its link may be under way.
 const UNUSED_UNIT_LIFE: Duration = Duration::from_secs(3600);
@@ -36,6 +41,18 @@ pub struct StoredLink {
     pub root: PathBuf,
     pub counters: CounterLayout,
     pub link: Link,
+    pub recipe: Recipe,
+}
+
+/// How to make a link again.
+#[derive(Serialize, Deserialize)]
+pub struct Recipe {
+    pub driver: Language,
+    #[serde(with = "path_bytes")]
+    pub directory: PathBuf,
+    pub words: Vec<OsString>,
+    /// The shared libraries that the linker read, with symbolic links resolved.
+    pub libraries: Vec<OsString>,
 }
 
 pub struct State<'a> {
@@ -45,6 +62,10 @@ pub struct State<'a> {
 impl<'a> State<'a> {
     pub fn of(project: &'a Project) -> Self {
         State { folder: &project.state }
+    }
+
+    pub fn at(folder: &'a Path) -> Self {
+        State { folder }
     }
 
     /// Replaces the output's earlier link, and drops that link's profiles.
@@ -94,6 +115,19 @@ impl<'a> State<'a> {
         files_in(&self.profile_folder())
     }
 
+    pub fn trace_folder(&self) -> PathBuf {
+        self.folder.join(TRACE_FOLDER)
+    }
+
+    /// `None` before the first analysis. A run is then traced throughout.
+    pub fn trace_plan(&self) -> Option<TracePlan> {
+        read(&self.folder.join(TRACE_PLAN_FILE)).ok()
+    }
+
+    pub fn save_trace_plan(&self, plan: &TracePlan) -> io::Result<()> {
+        write(&self.folder.join(TRACE_PLAN_FILE), plan)
+    }
+
     pub fn remove_unused_units(&self, used: &FxHashMap<UnitId, Unit>) {
         for path in files_in(&self.folder.join(UNIT_FOLDER)) {
             let id = u128::from_str_radix(&name_of(&path), 16).map(UnitId);
@@ -114,7 +148,7 @@ impl<'a> State<'a> {
 }
 
 /// In order, without the hidden files that are still being written.
-fn files_in(folder: &Path) -> Vec<PathBuf> {
+pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
     let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
     paths.retain(|path| !name_of(path).starts_with('.'));

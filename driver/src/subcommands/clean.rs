@@ -5,7 +5,9 @@ use parcc_config::Project;
 use std::path::Path;
 
 /// What parcc writes into a state folder. `PARCC_DIR` may name a folder that holds more.
-const ENTRIES: [&str; 8] = [
+const ENTRIES: [&str; 10] = [
+    "traces",
+    "trace-plan",
     "links",
     "units",
     "lines",

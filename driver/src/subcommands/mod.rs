@@ -1,10 +1,11 @@
 //! The commands other than compiling.
 
+mod accept;
 mod clean;
 mod doctor;
 mod toolchain;
 
-use crate::analyze;
+use crate::{analyze, trace};
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use std::ffi::{OsStr, OsString};
@@ -16,6 +17,10 @@ use std::process::ExitCode;
 enum Command {
     /// Report on the hot regions of the profiled runs, and write the patch set
     Analyze(analyze::Arguments),
+    /// Record in parcc.toml that one region's assumptions hold
+    Accept(accept::Arguments),
+    #[command(hide = true)]
+    RunTraced(trace::Arguments),
     /// Print the path of a CMake toolchain file that selects parcc
     Toolchain,
     /// Check that parcc can build and profile programs here
@@ -32,6 +37,8 @@ pub fn exists(name: &OsStr) -> bool {
 pub fn run(words: &[OsString]) -> Result<ExitCode> {
     match Command::parse_from(words) {
         Command::Analyze(arguments) => analyze::run(arguments)?,
+        Command::Accept(arguments) => accept::run(arguments)?,
+        Command::RunTraced(arguments) => trace::run(arguments)?,
         Command::Toolchain => toolchain::run()?,
         Command::Doctor => return Ok(doctor::run()),
         Command::Clean => clean::run()?,

@@ -10,3 +10,4 @@ mod links;
 mod profiles;
 mod projects;
 mod support;
+mod traces;

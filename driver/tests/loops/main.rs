@@ -57,12 +57,16 @@ fn check(path: &Path) -> datatest_stable::Result<()> {
         return Ok(());
     }
 
+    sandbox.run("cp -r .parcc/patches patches");
+    runs.iter().for_each(|run| _ = sandbox.shell(&format!("PARCC_TRACE=all ./profiled {run}")));
+    let traced = sandbox.run("parcc analyze --all >&2; cat .parcc/report.json");
+    assert!(traced.contains("\"complete\"") && !traced.contains("contradicted"), "{traced}");
+
     // A second configuration is one that the patch was not made for.
     let configurations = [""].into_iter().chain(settings("rebuild")).collect::<Vec<_>>();
     let serial = |more: &&str| (build(clang, more, "serial"), observe("./serial")).1;
     let expected: Vec<_> = configurations.iter().map(serial).collect();
-    let patches = sandbox
-        .run("cat .parcc/patches/*.patch; git apply --whitespace=nowarn .parcc/patches/*.patch");
+    let patches = sandbox.run("cat patches/*.patch; git apply --whitespace=nowarn patches/*.patch");
     for (more, expected) in configurations.iter().zip(expected) {
         build(gcc, &format!("{more} -fopenmp"), "by-gcc");
         build(clang, &format!("{more} -fopenmp -g -fsanitize=thread"), "by-clang");

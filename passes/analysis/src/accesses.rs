@@ -22,6 +22,8 @@ pub struct Effects<'r> {
     touches: Vec<Touch<'r>>,
     pub hazards: Vec<(BlockId, Obstacle)>,
     pub sets_errno: Option<Obstacle>,
+    /// What library functions touch.
+    pub untraced: Objects,
     /// The most stack that a callee needs, and the call.
     pub deepest_call: Option<(u64, ValueId)>,
 }
@@ -109,6 +111,11 @@ impl<'r> Effects<'r> {
                             .for_each(|place| *place = region.own_place(*place, instruction));
                         effects.hazards.push((region.home(instruction), hazard));
                     }
+                    Effect::Untraced(Target::Within(objects, _)) => effects.untraced.add(objects),
+                    Effect::Untraced(target) => target
+                        .address()
+                        .iter()
+                        .for_each(|&address| effects.untraced.add(&region.objects(address))),
                     Effect::SetsErrno(call) => _ = effects.sets_errno.get_or_insert(call),
                     Effect::Stack(bytes) => {
                         effects.deepest_call = effects.deepest_call.max(Some((bytes, instruction)))

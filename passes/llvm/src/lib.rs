@@ -3,6 +3,8 @@
 pub mod ffi;
 mod instrument;
 mod lower;
+mod trace;
 
 pub use instrument::{Instrumented, names_without_section};
 pub use lower::lower;
+pub use trace::{TraceRequest, write_traced};

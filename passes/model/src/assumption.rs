@@ -23,6 +23,7 @@ use strum::{Display, EnumString, VariantNames};
 #[strum(serialize_all = "kebab-case")]
 pub enum Assumption {
     FloatReorder,
+    Observed,
 }
 
 impl Assumption {
@@ -30,6 +31,7 @@ impl Assumption {
     pub fn statement(self) -> &'static str {
         match self {
             Self::FloatReorder => "floating-point results may be combined in any order",
+            Self::Observed => "no input makes iterations conflict, as none did in the traced runs",
         }
     }
 }

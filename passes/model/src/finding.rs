@@ -2,6 +2,7 @@
 
 use crate::assumption::Assumption;
 use crate::obstacle::Code;
+use crate::trace::DependenceKind;
 use serde::Serialize;
 use strum::Display;
 
@@ -37,6 +38,9 @@ pub struct Region {
     /// What the patch tests before it uses threads, as it is spelled there.
     pub guard: Vec<String>,
     pub assumptions: Vec<Assumption>,
+    /// A hash of its text and of all that it calls, if it is `assumed`.
+    pub fingerprint: Option<String>,
+    pub trace: Option<Trace>,
     /// Why it is not patched.
     pub reasons: Vec<Reason>,
 }
@@ -73,6 +77,29 @@ pub struct Reason {
     pub message: String,
     /// For a dependence: the write, then the other access.
     pub locations: Vec<Location>,
+}
+
+/// What traced runs saw of a region.
+#[derive(Debug, Serialize)]
+pub struct Trace {
+    pub runs: u64,
+    pub iterations: u64,
+    /// Every entry was traced to its end.
+    pub complete: bool,
+    pub dependences: Vec<Dependence>,
+    /// The lines in it and in its callees that access memory, and that no traced run reached.
+    pub unreached: Vec<Location>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Dependence {
+    pub kind: DependenceKind,
+    /// Each access, then the inlined calls that lead to it.
+    pub earlier: Vec<Location>,
+    pub later: Vec<Location>,
+    /// The fewest iterations between the two, if that is known.
+    pub distance: Option<u64>,
+    pub count: u64,
 }
 
 /// A source that was built without instrumentation.

@@ -16,3 +16,4 @@ pub mod profile;
 pub mod program;
 pub mod proof;
 pub mod syntax;
+pub mod trace;

@@ -60,7 +60,9 @@ codes! {
     Unparsed "libclang cannot read its source: {}",
     Budget "it is too large to analyse",
     Unverified "its plan failed parcc's own check ({}); please report this as a bug",
-    NotAccepted "it needs `--assume {}`",
+    Contradicted "a traced run contradicts its proof; please report this as a bug",
+    Untraced "a run with PARCC_TRACE=full may show that its iterations do not conflict",
+    NotAccepted "it needs {}",
     Nested "a loop around it or inside it is patched instead",
     TooSmall "it is too short for threads to pay",
 }

@@ -18,6 +18,8 @@ pub struct Proof {
     pub compared: Vec<(Variable, bool)>,
     /// The loop has no iteration unless this holds, and OpenMP's count of them may then overflow.
     pub entry_test: Option<Fact>,
+    /// Where the loop reads and assigns variables that are not in shared memory.
+    pub private_places: Vec<Position>,
     /// The proof holds where all of these do.
     pub guard: Vec<Test>,
     /// Where the guard fails, even one thread may not run the loop as OpenMP would.

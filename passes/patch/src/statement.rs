@@ -7,6 +7,7 @@ use crate::spelling::Speller;
 use crate::{Edit, Site};
 use bstr::ByteSlice;
 use itertools::Itertools;
+use parcc_model::assumption::Assumption;
 use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::plan::Plan;
 use parcc_model::proof::Role;
@@ -180,7 +181,12 @@ fn comment(plan: &Plan, speller: &Speller, is_guarded: bool) -> String {
         .map(|text| text.trim_start_matches("(const char *)").trim_start_matches('&'))
         .unique()
         .collect_vec();
-    let mut text = String::from("Iterations are independent");
+    let is_observed = plan.proof.assumptions.contains(&Assumption::Observed);
+    let mut text = String::from(if is_observed {
+        "Iterations are taken to be independent"
+    } else {
+        "Iterations are independent"
+    });
     if !combined.is_empty() {
         text += &format!(", apart from {combined}{}", if is_guarded { "," } else { "" });
     }

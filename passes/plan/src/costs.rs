@@ -12,7 +12,7 @@ use parcc_model::program::{FunctionId, Program};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
-/// Samples and estimates count equally in a profile of this many seconds, which is some 20 samples.
+/// Samples and estimates count equally in a profile of this many seconds, which is 5 to 20 samples.
 const SECONDS_OF_EQUAL_TRUST: f64 = 0.02;
 
 pub struct Costs {
@@ -40,7 +40,7 @@ impl Costs {
         let counts = block_counts(program, units, profile);
         let mut estimator = Estimator::new(program, &counts);
         let (mut loops, mut calls) = (BTreeMap::<Span, LoopCost>::new(), FxHashSet::default());
-        let mut estimated = 0.0;
+        let mut estimated = f64::MIN_POSITIVE;
         for (id, function) in program.functions.iter_enumerated() {
             let (body, count) = (&function.body, |block: BlockId| counts[id].get(&block).copied());
             let made = body.placed().filter(|&(block, value)| {
@@ -74,18 +74,16 @@ impl Costs {
 
         let sampled =
             profile.stacks.iter().map(|stack| stack.nanoseconds as f64 * 1e-9).sum::<f64>();
-        let doubt = (SECONDS_OF_EQUAL_TRUST / (sampled + SECONDS_OF_EQUAL_TRUST)).powi(2);
+        let doubt = SECONDS_OF_EQUAL_TRUST / (sampled + SECONDS_OF_EQUAL_TRUST);
+        // A few samples measure the whole far better than any part of it.
+        let seconds = (doubt.powi(2) * estimated + (1.0 - doubt.powi(2)) * sampled).max(1e-9);
         let samples = sampled_seconds(program, profile, loops.keys().copied());
         for (span, cost) in &mut loops {
-            cost.seconds = doubt * cost.seconds.min(estimated)
-                + (1.0 - doubt) * samples.get(span).unwrap_or(&0.0);
+            let by_samples = samples.get(span).map_or(0.0, |own| own / sampled);
+            cost.seconds = seconds
+                * (doubt * (cost.seconds / estimated).min(1.0) + (1.0 - doubt) * by_samples);
         }
-        Self {
-            loops,
-            seconds: (doubt * estimated + (1.0 - doubt) * sampled).max(1e-9),
-            runs: profile.runs,
-            calls,
-        }
+        Self { loops, seconds, runs: profile.runs, calls }
     }
 
     pub fn share(&self, span: &Span) -> f64 {

@@ -1,5 +1,6 @@
 //! Checks a plan against the code, by simpler means than those that made it.
 
+use parcc_model::assumption::Assumption;
 use parcc_model::ir::{Body, Op, Type};
 use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::plan::{Plan, Schedule};
@@ -43,7 +44,7 @@ pub fn verify(plan: &Plan, host: &Body) -> Result<(), Obstacle> {
         };
         let must_keep_order = is_inexact && is_exact_in_source(&host[host[value].operands[0]].op);
         require(
-            !must_keep_order || !proof.assumptions.is_empty(),
+            !must_keep_order || proof.assumptions.contains(&Assumption::FloatReorder),
             "it reorders a floating-point sum",
         )?;
     }

@@ -1,11 +1,13 @@
 //! The ranked report that `parcc analyze` prints.
 
 use itertools::Itertools;
-use parcc_model::finding::{Location, Region, Report};
+use parcc_model::finding::{Location, Region, Report, Trace};
 use parcc_model::obstacle::Code;
 
 /// Patched regions are all shown. Of the others, these many.
 const MOST_UNPATCHED: usize = 10;
+const MOST_DEPENDENCES: usize = 3;
+const MOST_UNREACHED: usize = 6;
 const LEAST_SHARE: f64 = 0.005;
 
 /// `patches` is the folder of the patch set, as a shell word that works from the project's root.
@@ -67,7 +69,6 @@ pub fn terminal(report: &Report, patches: &str) -> String {
 }
 
 fn describe(region: &Region) -> Vec<String> {
-    let place = |at: &Location| format!("{}:{}", at.file, at.line);
     let patch = if region.patched { "yes" } else { "no" };
     let head = format!(
         "{:5.1}%  {:8} {patch:6} {} in {}",
@@ -84,6 +85,39 @@ fn describe(region: &Region) -> Vec<String> {
     let guard = region.guard.iter().filter(|_| region.patched).map(|test| format!("if {test}"));
     [head]
         .into_iter()
-        .chain(reasons.chain(guard).map(|detail| format!("{:26}{detail}", "")))
+        .chain(
+            reasons
+                .chain(region.trace.iter().flat_map(describe_trace))
+                .chain(guard)
+                .map(|detail| format!("{:26}{detail}", "")),
+        )
         .collect()
+}
+
+fn describe_trace(trace: &Trace) -> Vec<String> {
+    let dependences = trace.dependences.iter().map(|dependence| {
+        let distance = dependence
+            .distance
+            .map_or(String::new(), |distance| format!(" at distance {distance}"));
+        let places = [&dependence.earlier, &dependence.later]
+            .into_iter()
+            .filter_map(|chain| chain.first())
+            .map(place)
+            .join(", ");
+        format!("traced: {}{distance} ({places})", dependence.kind)
+    });
+    let mut lines = dependences.unique().take(MOST_DEPENDENCES).collect_vec();
+    if lines.is_empty() && trace.complete {
+        let more = if trace.unreached.len() > MOST_UNREACHED { " and more" } else { "" };
+        lines.push(format!("traced: no conflict in {} iterations", trace.iterations));
+        let unreached = trace.unreached.iter().take(MOST_UNREACHED).map(place).join(", ");
+        lines.extend(
+            (!unreached.is_empty()).then(|| format!("no traced run reached {unreached}{more}")),
+        );
+    }
+    lines
+}
+
+fn place(at: &Location) -> String {
+    format!("{}:{}", at.file, at.line)
 }

@@ -17,6 +17,7 @@ use itertools::Itertools;
 use parcc_model::assumption::Assumption;
 use parcc_model::atom::Atom;
 use parcc_model::guard::Test;
+use parcc_model::ir::Op;
 use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::position::{Position, Span};
 use parcc_model::program::FunctionId;
@@ -32,6 +33,8 @@ pub struct Question<'q> {
     pub statement: Span,
     /// The syntax of the units that the loop reaches. Without it, macros count as plain numbers.
     pub syntax: &'q [&'q UnitSyntax],
+    /// Take it that iterations share no memory, wherever a trace could show that they did not.
+    pub trusts_trace: bool,
 }
 
 /// What the analysis asks of the profile and of the source text.
@@ -67,10 +70,19 @@ pub fn prove(
         .filter(|&phi| evaluator.advance(phi).is_some());
     let scalars = scalars::classify(&mut evaluator, counter, &mut obstacles);
     let nest = counting::nest(&mut evaluator);
-    let mut protects_reliance = false;
+    let (mut protects_reliance, mut is_observed) = (false, false);
     if obstacles.iter().all(|obstacle| obstacle.code == Code::CarriedVariable) {
         let accesses = effects.accesses(&mut evaluator);
         match independence(&accesses, &Atom::Counter(region.site_of_loop(region.id)), &budget) {
+            // A trace does not see into library functions.
+            Err(_)
+                if question.trusts_trace
+                    && !accesses.iter().any(|access| {
+                        access.is_write && access.objects.meets(&effects.untraced)
+                    }) =>
+            {
+                is_observed = true
+            }
             Ok(found) => {
                 (_, protects_reliance) = (tests.extend(found.tests), found.protects_reliance)
             }
@@ -133,10 +145,18 @@ pub fn prove(
         readable,
         ties: configuration.ties.iter().cloned().chain(more_ties).unique().collect(),
         lengths: configuration.symbolic_lengths(),
-        assumptions: scalars
-            .reorders_floats
-            .then_some(Assumption::FloatReorder)
-            .into_iter()
+        assumptions: [
+            (scalars.reorders_floats, Assumption::FloatReorder),
+            (is_observed, Assumption::Observed),
+        ]
+        .into_iter()
+        .filter_map(|(is_made, assumption)| is_made.then_some(assumption))
+        .collect(),
+        private_places: region
+            .values()
+            .filter(|&value| matches!(region.body[value].op, Op::Get(_) | Op::Set(_)))
+            .map(|value| region.body[value].position)
+            .unique()
             .collect(),
         is_irregular: counting::is_irregular(&region, &nest),
         nest,

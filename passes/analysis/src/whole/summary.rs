@@ -21,6 +21,8 @@ pub struct Summary {
     /// All that it reads or writes, and all that it writes, in any calling context.
     pub used: Objects,
     pub written: Objects,
+    /// What library functions touch for it.
+    pub untraced: Objects,
     pub hazard: Option<Obstacle>,
     sets_errno: Option<Obstacle>,
     /// The bytes of the largest chain of frames, recursion apart.
@@ -39,10 +41,17 @@ struct Touch {
 }
 
 pub enum Effect<'w> {
-    Access { target: Target<'w>, is_write: bool, class: AliasClass, position: Position },
+    Access {
+        target: Target<'w>,
+        is_write: bool,
+        class: AliasClass,
+        position: Position,
+    },
     Hazard(Obstacle),
     SetsErrno(Obstacle),
     Stack(u64),
+    /// A library function touches these arguments' memory, which no trace sees.
+    Untraced(Target<'w>),
 }
 
 #[derive(Clone, Copy)]
@@ -170,6 +179,7 @@ fn library_effects<'w>(
             _ => Target::Around(address),
         };
         report(Effect::Access { target, is_write, class: AliasClass::Raw, position });
+        report(Effect::Untraced(target));
     }
 }
 
@@ -188,6 +198,9 @@ impl Summary {
         }
         self.hazard.iter().for_each(|hazard| report(Effect::Hazard(hazard.clone())));
         self.sets_errno.iter().for_each(|call| report(Effect::SetsErrno(call.clone())));
+        self.touches.first().iter().for_each(|touch| {
+            report(Effect::Untraced(Target::Within(&self.untraced, touch.witness)))
+        });
         report(Effect::Stack(self.stack));
     }
 
@@ -209,7 +222,12 @@ impl Summary {
 
     /// What must stop changing before a cycle of calls is done.
     fn state(&self) -> impl PartialEq + use<> {
-        (self.touches.clone(), self.hazard.is_some(), self.sets_errno.is_some())
+        (
+            self.touches.clone(),
+            self.untraced.clone(),
+            self.hazard.is_some(),
+            self.sets_errno.is_some(),
+        )
     }
 }
 
@@ -308,6 +326,10 @@ fn summary_of(
                     Effect::Hazard(hazard) => _ = summary.hazard.get_or_insert(hazard),
                     Effect::SetsErrno(call) => _ = summary.sets_errno.get_or_insert(call),
                     Effect::Stack(bytes) => deepest = deepest.max(bytes),
+                    Effect::Untraced(Target::Within(objects, _)) => summary.untraced.add(objects),
+                    Effect::Untraced(target) => target.address().iter().for_each(|&address| {
+                        summary.untraced.add(&whole.points_to.objects(function, address))
+                    }),
                 }
             });
         }

@@ -16,12 +16,12 @@ use std::ptr::null_mut;
 use std::sync::Once;
 
 const USED_LIST: &CStr = c"llvm.used";
-const UNNAMED: *const std::ffi::c_char = c"".as_ptr();
+pub(super) const UNNAMED: *const std::ffi::c_char = c"".as_ptr();
 
 /// Adds to a module. It deletes nothing, so handles stay valid.
 pub struct Editor<'m> {
-    module: &'m Module,
-    builder: LLVMBuilderRef,
+    pub(super) module: &'m Module,
+    pub(super) builder: LLVMBuilderRef,
 }
 
 impl Module {
@@ -107,6 +107,7 @@ macro_rules! edit {
         unsafe { $calls }
     };
 }
+pub(super) use edit;
 
 /// Globals.
 impl<'m> Editor<'m> {
@@ -146,7 +147,12 @@ impl<'m> Editor<'m> {
         wrap(edit!(LLVMMetadataAsValue(context, node(&mut [ty, ty, zero]))))
     }
 
-    fn add_variable(&self, section: &str, contents: LLVMValueRef, alignment: u32) -> Value<'m> {
+    pub(super) fn add_variable(
+        &self,
+        section: &str,
+        contents: LLVMValueRef,
+        alignment: u32,
+    ) -> Value<'m> {
         let section = c_string(section);
         edit!({
             let variable = LLVMAddGlobal(self.module.raw, LLVMTypeOf(contents), section.as_ptr());
@@ -158,7 +164,7 @@ impl<'m> Editor<'m> {
         })
     }
 
-    fn word_type(&self) -> LLVMTypeRef {
+    pub(super) fn word_type(&self) -> LLVMTypeRef {
         edit!(LLVMInt64TypeInContext(self.module.context))
     }
 }
@@ -232,10 +238,10 @@ impl Drop for Editor<'_> {
     }
 }
 
-fn wrap<'m>(raw: LLVMValueRef) -> Value<'m> {
+pub(super) fn wrap<'m>(raw: LLVMValueRef) -> Value<'m> {
     Value(raw, PhantomData)
 }
 
-fn c_string(name: &str) -> CString {
+pub(super) fn c_string(name: &str) -> CString {
     CString::new(name).expect("parcc's own names hold no zero byte")
 }

@@ -7,10 +7,12 @@
 
 mod edit;
 mod read;
+mod trace;
 
 pub use edit::Editor;
 pub use llvm_sys::{LLVMIntPredicate, LLVMLinkage, LLVMOpcode, LLVMRealPredicate, LLVMTypeKind};
 pub use read::Location;
+pub use trace::START_SECTION;
 
 use anyhow::{Result, ensure};
 use llvm_sys::bit_reader::LLVMParseBitcodeInContext2;

@@ -72,12 +72,12 @@ fn is_private(global: Value) -> bool {
 }
 
 /// Whether a function's body may be added to.
-fn accepts_probes(function: Value) -> bool {
+pub(crate) fn accepts_probes(function: Value) -> bool {
     !function.has_attribute("naked") && !function.has_attribute("noprofile")
 }
 
 /// The first instruction of a block before which code may go.
-fn start_of(block: Block<'_>) -> Value<'_> {
+pub(crate) fn start_of(block: Block<'_>) -> Value<'_> {
     use LLVMOpcode::{LLVMAlloca, LLVMLandingPad, LLVMPHI};
     let is_prologue = |instruction: &Value| {
         matches!(instruction.opcode(), Some(LLVMPHI | LLVMLandingPad | LLVMAlloca))

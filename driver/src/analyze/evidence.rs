@@ -1,0 +1,166 @@
+//! What traced runs say of a region: they can support `observed`, and they check every proof.
+
+use super::judge::{Region, Safe};
+use super::{Session, identity};
+use itertools::Itertools;
+use parcc_model::build::UnitId;
+use parcc_model::finding::{self, Location};
+use parcc_model::obstacle::{Code, Obstacle};
+use parcc_model::position::{Position, Span};
+use parcc_model::program::FunctionId;
+use parcc_model::proof::Proof;
+use parcc_model::trace::{Observation, Place, Site, TracePlan};
+use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
+use std::path::Path;
+
+/// A loop that nothing blocks but a dependence through memory, which may never arise.
+pub struct Open {
+    /// Why it is blocked, unless traces or an acceptance say otherwise.
+    pub obstacles: Vec<Obstacle>,
+    pub may_be_safe: bool,
+    is_observed: bool,
+    units: BTreeSet<UnitId>,
+    private_places: Vec<Position>,
+}
+
+impl Open {
+    pub fn new(
+        session: &Session,
+        statement: Span,
+        reaches: &FxHashSet<FunctionId>,
+        proofs: &[Proof],
+        mut obstacles: Vec<Obstacle>,
+    ) -> Self {
+        // The linker may keep any unit's copy of an inline function.
+        let hosts = &session.costs.loops[&statement].hosts;
+        let holders = session.units.iter().zip(&session.whole.program.unit_functions);
+        let holders = holders.filter(|(_, functions)| {
+            functions.iter().any(|function| reaches.contains(function) || hosts.contains(function))
+        });
+        let units: BTreeSet<_> = holders.map(|(unit, _)| unit.id).collect();
+
+        let seen = observation(session, statement);
+        let has_conflict = seen.is_some_and(|seen| seen.has_conflict);
+        let is_observed = !has_conflict
+            && seen.is_some_and(|seen| {
+                seen.has_repeated && !seen.is_partial && seen.untraced_units.is_disjoint(&units)
+            });
+        let was_accepted =
+            session.project.settings.accepted.contains_key(&identity::id(session, statement));
+        obstacles.extend(seen.is_none().then(|| Code::Untraced.about("", &[])));
+        let private_places =
+            proofs.iter().flat_map(|proof| proof.private_places.iter().copied()).collect();
+        Self {
+            obstacles,
+            may_be_safe: is_observed || (was_accepted && !has_conflict),
+            is_observed,
+            units,
+            private_places,
+        }
+    }
+}
+
+/// Withholds a proof that a trace contradicts, and an open loop that nothing speaks for any more.
+pub fn cross_check(
+    session: &Session,
+    statement: Span,
+    safe: Safe,
+    open: Option<&Open>,
+) -> Result<Safe, Vec<Obstacle>> {
+    if let Some(open) = open {
+        let accepted = session.project.settings.accepted.get(&identity::id(session, statement));
+        let is_unchanged = accepted.is_some_and(|accepted| {
+            accepted.fingerprint == identity::fingerprint(session, &safe.texts)
+        });
+        return if open.is_observed || is_unchanged {
+            Ok(safe)
+        } else {
+            Err(open.obstacles.clone())
+        };
+    }
+    let private: FxHashSet<_> =
+        safe.plan.proof.private_places.iter().map(|&position| place(session, position)).collect();
+    let is_private = |site: &Site| {
+        site.names_variable && site.places.first().is_some_and(|place| private.contains(place))
+    };
+    // A guarded loop may have been traced while its guard did not hold.
+    let seen = observation(session, statement).filter(|_| safe.plan.proof.guard.is_empty());
+    match seen
+        .iter()
+        .flat_map(|seen| &seen.dependences)
+        .all(|dependence| is_private(&dependence.earlier) && is_private(&dependence.later))
+    {
+        true => Ok(safe),
+        false => Err(vec![Code::Contradicted.at(statement.start)]),
+    }
+}
+
+pub fn trace_plan(session: &Session, regions: &[Region]) -> TracePlan {
+    let open = || regions.iter().filter_map(|region| Some((region.span, region.open.as_ref()?)));
+    let of_safe = regions
+        .iter()
+        .flat_map(|region| &region.verdict)
+        .flat_map(|safe| &safe.plan.proof.private_places);
+    TracePlan {
+        units: session.units.iter().map(|unit| unit.id).collect(),
+        open_loops: open().map(|(span, _)| place(session, span.start)).collect(),
+        reached_units: open().flat_map(|(_, open)| open.units.iter().copied()).collect(),
+        private_places: open()
+            .flat_map(|(_, open)| &open.private_places)
+            .chain(of_safe)
+            .map(|&position| place(session, position))
+            .collect(),
+    }
+}
+
+pub fn summary(session: &Session, region: &Region) -> Option<finding::Trace> {
+    let seen = observation(session, region.span)?;
+    let location = |file: &Path, line, column| Location {
+        file: session.files.relative(file).display().to_string(),
+        line,
+        column,
+    };
+    // A library's own lines mean little to its user.
+    let is_own = |place: &&Place| place.file.starts_with(&session.project.root);
+    let chain = |site: &Site| {
+        site.places
+            .iter()
+            .filter(is_own)
+            .map(|place| location(&place.file, place.line, place.column))
+            .collect()
+    };
+    let dependences = seen.dependences.iter().map(|seen| finding::Dependence {
+        kind: seen.kind,
+        earlier: chain(&seen.earlier),
+        later: chain(&seen.later),
+        distance: seen.distance,
+        count: seen.count,
+    });
+    let texts =
+        region.verdict.as_ref().map_or(std::slice::from_ref(&region.span), |safe| &safe.texts);
+    let lines = texts.iter().flat_map(|text| {
+        let file = session.files.path(text.start.file).to_path_buf();
+        session
+            .observations
+            .lines
+            .range((file.clone(), text.start.line)..=(file, text.end.line.max(text.start.line)))
+    });
+    let unreached =
+        lines.filter(|(_, is_reached)| !**is_reached).map(|(line, _)| line).sorted().dedup();
+    Some(finding::Trace {
+        runs: seen.runs,
+        iterations: seen.iterations,
+        complete: !seen.is_partial,
+        dependences: dependences.collect(),
+        unreached: unreached.map(|(file, line)| location(file, *line, 0)).collect(),
+    })
+}
+
+fn observation<'s>(session: &'s Session, statement: Span) -> Option<&'s Observation> {
+    session.observations.loops.get(&place(session, statement.start))
+}
+
+fn place(session: &Session, Position { file, line, column }: Position) -> Place {
+    Place { file: session.files.path(file).into(), line, column }
+}

@@ -1,0 +1,56 @@
+//! What a region is called from one analysis to the next, and whether its code is still the same.
+
+use super::Session;
+use bstr::ByteSlice;
+use itertools::Itertools;
+use parcc_model::position::Span;
+use xxhash_rust::xxh3::xxh3_64;
+
+/// A hash of the file, the function, the loop's first line, and its rank among loops alike in those.
+pub fn id(session: &Session, span: Span) -> String {
+    let key = |span: &Span| {
+        let head = session
+            .files
+            .rest_of_line(span.start)
+            .unwrap_or_default()
+            .iter()
+            .copied()
+            .filter(|byte| !byte.is_ascii_whitespace());
+        head.collect_vec()
+    };
+    let function =
+        |span: &Span| &session.whole.program.functions[session.costs.loops[span].hosts[0]].name;
+    let earlier = session
+        .costs
+        .loops
+        .range(..span)
+        .rev()
+        .map(|(other, _)| other)
+        .take_while(|other| other.start.file == span.start.file);
+    let rank = earlier
+        .filter(|other| function(other) == function(&span) && key(other) == key(&span))
+        .count();
+    let name = format!(
+        "{} {} {rank} ",
+        session.files.relative(session.files.path(span.start.file)).display(),
+        function(&span)
+    );
+    format!("{:08x}", xxh3_64(&[name.into_bytes(), key(&span)].concat()) as u32)
+}
+
+/// A hash of the lines of a loop and of its callees, whatever their order and indentation.
+pub fn fingerprint(session: &Session, texts: &[Span]) -> String {
+    let hash = |text: &Span| {
+        let lines = session
+            .files
+            .text(text.start.file)
+            .lines()
+            .take(text.end.line as usize)
+            .skip(text.start.line as usize - 1);
+        xxh3_64(&bstr::join(" ", lines.flat_map(|line| line.fields())))
+    };
+    format!(
+        "{:016x}",
+        xxh3_64(&texts.iter().map(hash).sorted().dedup().flat_map(u64::to_le_bytes).collect_vec())
+    )
+}

@@ -1,0 +1,150 @@
+//! Adds up the traced runs of the current build.
+
+use super::{INDEX_FILE, Index};
+use crate::record;
+use crate::store::{State, files_in};
+use anyhow::{Context, Result, ensure};
+use parcc_model::build::{Unit, UnitId};
+use parcc_model::trace::{Dependence, DependenceKind, Observation, Place};
+use parcc_runtime::trace::index_of;
+use parcc_runtime::trace::layout::{self, Trace};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+#[derive(Default)]
+pub struct Observations {
+    /// By the place of the loop's keyword.
+    pub loops: FxHashMap<Place, Observation>,
+    /// Each line that reads or writes memory, and whether any run did so inside a traced loop.
+    pub lines: BTreeMap<(PathBuf, u32), bool>,
+}
+
+impl Observations {
+    /// Removes the builds that are out of date. A file that cannot be read gets a warning.
+    pub fn load(state: &State, units: &[Unit], warnings: &mut Vec<String>) -> Self {
+        let current: FxHashSet<_> = units.iter().map(|unit| unit.id).collect();
+        let mut observations = Self::default();
+        for folder in files_in(&state.trace_folder()) {
+            let index = std::fs::read(folder.join(INDEX_FILE))
+                .map_err(Into::into)
+                .and_then(|bytes| record::decode::<Index>(&bytes));
+            match index {
+                Err(error) => warnings.push(format!(
+                    "the traces in {} have no usable index ({error:#}); they are skipped",
+                    folder.display()
+                )),
+                Ok(index) if index.units.iter().all(|id| current.contains(id)) => {
+                    for path in files_in(&folder).iter().filter(|path| {
+                        path.extension().is_some_and(|extension| extension == "trace")
+                    }) {
+                        match read(path, &index) {
+                            Ok(trace) => observations.add(&trace, &index),
+                            Err(error) => warnings.push(format!(
+                                "the trace {} {error:#}; it is skipped",
+                                path.display()
+                            )),
+                        }
+                    }
+                }
+                Ok(_) => _ = std::fs::remove_dir_all(folder),
+            }
+        }
+        for observation in observations.loops.values_mut() {
+            observation.dependences.sort_by(|a, b| {
+                (a.kind, &a.earlier, &a.later).cmp(&(b.kind, &b.earlier, &b.later))
+            });
+        }
+        observations
+    }
+
+    fn add(&mut self, trace: &Trace, index: &Index) {
+        let untraced: BTreeSet<UnitId> = index
+            .units
+            .iter()
+            .zip(trace.units)
+            .filter(|(_, is_loaded)| *is_loaded == 0)
+            .map(|(id, _)| *id)
+            .collect();
+        for (keyword, record) in index
+            .loops
+            .iter()
+            .zip(&trace.loops)
+            .filter(|(_, record)| record.entries > 0 || record.missed > 0)
+        {
+            let seen = self.loops.entry(keyword.clone()).or_default();
+            let iterations = record.headers.saturating_sub(record.entries);
+            (seen.runs, seen.iterations) =
+                (seen.runs + 1, seen.iterations.saturating_add(iterations));
+            seen.has_repeated |= iterations > record.entries;
+            seen.is_partial |= record.missed > 0 || trace.has_failed != 0;
+            seen.has_conflict |= record.conflicts > 0;
+            seen.untraced_units.extend(&untraced);
+        }
+        for conflict in trace.conflicts.iter().filter(|conflict| conflict.count > 0) {
+            let [earlier, later] =
+                [conflict.earlier, conflict.later].map(|site| &index.sites[site as usize >> 1]);
+            let Some(seen) = self
+                .loops
+                .get_mut(&index.loops[index_of(conflict.carrier)])
+                .filter(|_| !(earlier.is_private && later.is_private))
+            else {
+                continue;
+            };
+            let kind = match conflict.kind {
+                layout::READ_AFTER_WRITE => DependenceKind::ReadAfterWrite,
+                layout::WRITE_AFTER_READ => DependenceKind::WriteAfterRead,
+                _ => DependenceKind::WriteAfterWrite,
+            };
+            let distance = Some(conflict.distance).filter(|&distance| distance != u64::MAX);
+            match seen
+                .dependences
+                .iter_mut()
+                .find(|known| (known.kind, &known.earlier, &known.later) == (kind, earlier, later))
+            {
+                Some(known) => {
+                    (known.count, known.distance) = (
+                        known.count.saturating_add(conflict.count),
+                        known.distance.into_iter().chain(distance).min(),
+                    )
+                }
+                None => seen.dependences.push(Dependence {
+                    kind,
+                    earlier: earlier.clone(),
+                    later: later.clone(),
+                    distance,
+                    count: conflict.count,
+                }),
+            }
+        }
+        for (site, flags) in index.sites.iter().zip(trace.sites.chunks(2)) {
+            for place in &site.places {
+                *self.lines.entry((place.file.clone(), place.line)).or_default() |= flags != [0, 0];
+            }
+        }
+    }
+}
+
+fn read(path: &Path, index: &Index) -> Result<Box<Trace>> {
+    let bytes = std::fs::read(path).context("cannot be read")?;
+    ensure!(
+        bytes.iter().zip(layout::MAGIC).all(|(&byte, due)| byte == due),
+        "is not one of parcc's"
+    );
+    ensure!(
+        bytes.get(8..12).is_none_or(|version| version == layout::VERSION.to_le_bytes()),
+        "is from another version of parcc"
+    );
+    ensure!(bytes.len() == size_of::<Trace>(), "is truncated");
+    let mut trace = bytemuck::zeroed_box::<Trace>();
+    bytemuck::bytes_of_mut(&mut *trace).copy_from_slice(&bytes);
+    let is_known = |site: u32| (site as usize >> 1) < index.sites.len();
+    let mut conflicts = trace.conflicts.iter().filter(|conflict| conflict.count > 0);
+    ensure!(
+        conflicts.all(|conflict| index_of(conflict.carrier) < index.loops.len()
+            && is_known(conflict.earlier)
+            && is_known(conflict.later)),
+        "is damaged"
+    );
+    Ok(trace)
+}

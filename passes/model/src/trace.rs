@@ -1,0 +1,77 @@
+//! What traced runs are asked to watch, and what they saw.
+
+use crate::build::{UnitId, path_bytes};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use strum::Display;
+
+/// A place in the source that means the same to a build and to an analysis.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Place {
+    /// Absolute, with symbolic links resolved.
+    #[serde(with = "path_bytes")]
+    pub file: PathBuf,
+    pub line: u32,
+    pub column: u32,
+}
+
+/// What an analysis leaves for the traced runs after it.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct TracePlan {
+    /// The units that were analysed.
+    pub units: BTreeSet<UnitId>,
+    /// The keywords of the loops that only a trace can decide.
+    pub open_loops: BTreeSet<Place>,
+    /// The units that those loops may run code of.
+    pub reached_units: BTreeSet<UnitId>,
+    /// Where safe and open loops name the variables that their clauses copy.
+    pub private_places: BTreeSet<Place>,
+}
+
+/// An instruction that reads or writes memory.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Site {
+    /// Its own place, then those of the calls that it was inlined through.
+    pub places: Vec<Place>,
+    /// It names a variable, rather than going through a pointer or a subscript.
+    pub names_variable: bool,
+    /// It does so at one of the plan's private places.
+    pub is_private: bool,
+}
+
+/// What all traced runs together saw of one loop.
+#[derive(Clone, Debug, Default)]
+pub struct Observation {
+    /// The runs that entered it.
+    pub runs: u64,
+    pub iterations: u64,
+    /// Some entry ran more than once through its body.
+    pub has_repeated: bool,
+    /// Some entry was not traced to its end.
+    pub is_partial: bool,
+    /// The units whose code was not traced in some of those runs.
+    pub untraced_units: BTreeSet<UnitId>,
+    /// Two iterations touched one byte, and no clause separates them.
+    pub has_conflict: bool,
+    pub dependences: Vec<Dependence>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Dependence {
+    pub kind: DependenceKind,
+    pub earlier: Site,
+    pub later: Site,
+    /// The fewest iterations between the two, if that is known.
+    pub distance: Option<u64>,
+    pub count: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum DependenceKind {
+    ReadAfterWrite,
+    WriteAfterRead,
+    WriteAfterWrite,
+}
