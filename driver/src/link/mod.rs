@@ -89,6 +89,7 @@ fn record(
         units: image.units.iter().map(|unit| unit.id).collect(),
         foreign_names,
         redirected_names: options.redirected_names(),
+        libraries: inputs.libraries.into_iter().map(Into::into).collect(),
         missing: image.missing.clone(),
         output,
     };
@@ -101,7 +102,6 @@ fn record(
             driver: line.driver,
             directory: std::env::current_dir()?,
             words: line.words_for_gcc().collect(),
-            libraries: inputs.libraries.into_iter().map(Into::into).collect(),
         },
     };
     let saved = State::of(&project).save(&stored, &image.units, &image.line_tables);

@@ -51,8 +51,6 @@ pub struct Recipe {
     #[serde(with = "path_bytes")]
     pub directory: PathBuf,
     pub words: Vec<OsString>,
-    /// The shared libraries that the linker read, with symbolic links resolved.
-    pub libraries: Vec<OsString>,
 }
 
 pub struct State<'a> {

@@ -46,10 +46,7 @@ pub fn traced_program(state: &State, link: u64, takes_all: bool) -> Result<(Path
         .iter()
         .find(|stored| stored.id == link)
         .context("this program is not the project's current build; link it again to trace it")?;
-    let libraries = stored.iter().filter(|stored| {
-        stored.link.is_shared_library
-            && program.recipe.libraries.iter().any(|path| *path == stored.link.output)
-    });
+    let libraries = stored.iter().filter(|stored| program.link.uses(&stored.link));
     let links = libraries.chain([program]).collect_vec();
     let ids = links.iter().flat_map(|stored| &stored.link.units).copied().unique().collect_vec();
     let plan = state.trace_plan().filter(|plan| ids.iter().all(|id| plan.units.contains(id)));

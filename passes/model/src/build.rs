@@ -71,8 +71,17 @@ pub struct Link {
     /// Symbols that the linker was told to bind to something else, as by `--wrap` and `--defsym`.
     /// A use of one may reach code other than its definition. They are foreign names too.
     pub redirected_names: BTreeSet<String>,
+    /// The shared libraries that the linker read, with symbolic links resolved.
+    pub libraries: Vec<OsString>,
     /// Sources that were linked in without IR.
     pub missing: Vec<MissingSource>,
+}
+
+impl Link {
+    /// Whether another link is a shared library that this one uses.
+    pub fn uses(&self, other: &Link) -> bool {
+        other.is_shared_library && self.libraries.iter().any(|path| *path == other.output)
+    }
 }
 
 /// A source file that was built without instrumentation.

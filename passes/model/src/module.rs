@@ -115,12 +115,20 @@ fn resolve_symbols(
     let mut resolutions: Vec<IndexVec<SymbolId, Resolution>> =
         modules.iter().map(|m| m.symbols.iter().map(|_| Resolution::default()).collect()).collect();
     for link in links {
-        let members = || link.units.iter().filter_map(|id| index_of.get(id).copied());
+        let libraries =
+            links.iter().filter(|other| link.uses(other)).flat_map(|library| &library.units);
+        let members = || {
+            link.units.iter().chain(libraries.clone()).filter_map(|id| index_of.get(id).copied())
+        };
         let mut winners: FxHashMap<&str, (usize, &Declaration)> = FxHashMap::default();
         for unit in members() {
+            // The loader takes the first definition that it finds, even a weak one.
+            let is_own = link.units.contains(&units[unit].id);
             for symbol in modules[unit].symbols.iter().filter(|s| s.binding != Binding::Private) {
                 let winner = winners.entry(&symbol.name).or_insert((unit, symbol));
-                if symbol.binding > winner.1.binding {
+                if symbol.binding > winner.1.binding
+                    && (is_own || winner.1.binding == Binding::Undefined)
+                {
                     *winner = (unit, symbol);
                 }
             }
