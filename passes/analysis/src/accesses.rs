@@ -228,7 +228,8 @@ fn describe(evaluator: &mut Evaluator, touch: &Touch, shared: &Objects) -> Optio
     let mut facts = evaluator.facts(region.home(touch.instruction)).to_vec();
     let start = touch.target.address().map(|address| evaluator.signed(address));
     let base = start.as_ref().and_then(Poly::base).cloned();
-    if matches!(base, Some(Atom::Fresh(_))) || facts.iter().any(|fact| fact.truth() == Some(false))
+    if touch.target.address().is_some_and(|address| region.is_own_memory(address))
+        || facts.iter().any(|fact| fact.truth() == Some(false))
     {
         return None;
     }

@@ -286,6 +286,15 @@ impl Body {
 
     /// The values from which an address is made by offsets and choices alone.
     pub fn roots(&self, address: ValueId) -> SmallVec<[ValueId; 2]> {
+        self.roots_passing(address, |_| true)
+    }
+
+    /// As [`Self::roots`], but a choice that fails the test is a root too.
+    pub fn roots_passing(
+        &self,
+        address: ValueId,
+        passes: impl Fn(ValueId) -> bool,
+    ) -> SmallVec<[ValueId; 2]> {
         let (mut roots, mut choices) = (SmallVec::new(), SmallVec::<[ValueId; 4]>::new());
         let mut pending = SmallVec::<[ValueId; 4]>::from_iter([address]);
         while let Some(value) = pending.pop() {
@@ -297,7 +306,7 @@ impl Body {
                     pending.push(operands[0])
                 }
                 Op::Phi { .. } | Op::Select if choices.contains(&value) => {}
-                op @ (Op::Phi { .. } | Op::Select) => {
+                op @ (Op::Phi { .. } | Op::Select) if passes(value) => {
                     choices.push(value);
                     pending.extend(operands.iter().copied().skip(usize::from(*op == Op::Select)));
                 }

@@ -303,6 +303,6 @@ mod tests {
     fn a_lost_value_never_cancels() {
         let huge = Poly::from(1 << 59) * 4;
         assert!((&huge - &huge).is_lost());
-        assert_eq!((huge * 0).as_constant(), None);
+        assert_eq!((huge * Poly::ZERO).as_constant(), None);
     }
 }

@@ -28,6 +28,7 @@ pub fn terminal(report: &Report, patches: &str) -> String {
     let shown = report.regions.iter().filter(|region| !is_beside_patch(region)).filter(|region| {
         unpatched += usize::from(!region.patched);
         region.patched
+            || region.reasons.iter().any(|reason| reason.code == Code::Contradicted)
             || unpatched == 1
             || (unpatched <= MOST_UNPATCHED && region.time_share >= LEAST_SHARE)
     });

@@ -7,7 +7,6 @@ mod integers;
 pub use induction::{Advance, Tested};
 
 use crate::configuration::{Configuration, Written, macros_in};
-use crate::library::{self, Returns};
 use crate::points_to::Objects;
 use crate::region::Region;
 use crate::solver::{Budget, System};
@@ -194,11 +193,8 @@ impl<'r> Evaluator<'r> {
             Op::Load(transfer) if is_inside || region.is_read_just_before(value) => {
                 Some(wrap(self.cell(value, *transfer)?, bits, is_signed))
             }
-            Op::Call { .. } if region.is_in_loop(value) => {
-                let model = library::model(
-                    &region.whole.program.symbols[region.body.direct_callee(value)?],
-                )?;
-                (model.result == Returns::Fresh).then(|| Atom::Fresh(region.site(value)).into())
+            Op::Call { .. } if region.is_fresh_allocation(value) => {
+                Some(Atom::Fresh(region.site(value)).into())
             }
             Op::Phi { .. } if region.first_and_next(value).is_some() => {
                 self.induction(value, bits, is_signed).filter(|_| region.is_in_loop(value))

@@ -1,6 +1,7 @@
 //! Ties the values of a region's copy to the whole program: their objects and their names.
 
 use super::Region;
+use crate::library::{self, Returns};
 use crate::points_to::Objects;
 use parcc_model::atom::Storage;
 use parcc_model::ir::{Body, Instruction, Op, Type, ValueId};
@@ -68,6 +69,25 @@ impl Region<'_> {
             }
         }
         self.whole.points_to.reachable(&roots)
+    }
+
+    /// Whether an address is made from what the iteration has declared or allocated, and no more.
+    pub fn is_own_memory(&self, address: ValueId) -> bool {
+        let is_own = |root: ValueId| {
+            self.is_iteration_local(root)
+                || self.is_fresh_allocation(root)
+                || self.body[root].op == Op::Null
+        };
+        let stays_in_iteration = |value: ValueId| self.home(value) != self.header();
+        self.body.roots_passing(address, stays_in_iteration).into_iter().all(is_own)
+    }
+
+    pub fn is_fresh_allocation(&self, value: ValueId) -> bool {
+        let model = self
+            .body
+            .direct_callee(value)
+            .and_then(|symbol| library::model(&self.whole.program.symbols[symbol]));
+        model.is_some_and(|model| model.result == Returns::Fresh) && self.is_in_loop(value)
     }
 
     /// Whether a value is the address of a local of which each iteration has its own.

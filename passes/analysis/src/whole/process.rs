@@ -103,7 +103,7 @@ impl WholeProgram {
             }
             _ => Step::Pass,
         };
-        Walk::new(self, holders, step).from_block(host, start)
+        Walk::new(self, holders, step).after_start_of(host, start)
     }
 
     /// Whether the value that a global scalar has at the start of a block may be read.
@@ -142,7 +142,7 @@ impl WholeProgram {
         self.points_to.has_escaped(global)
             || tables
                 .any(|data| data.initial_pointers.iter().any(|pointer| pointer.target == global))
-            || Walk::new(self, holders, step).from_block(host, start).is_some()
+            || Walk::new(self, holders, step).after_start_of(host, start).is_some()
     }
 
     /// Whether a function can run under one that code without IR calls, `main` apart.

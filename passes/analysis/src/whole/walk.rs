@@ -46,7 +46,7 @@ impl<'w, F: Fn(FunctionId, &Body, ValueId) -> Step> Walk<'w, F> {
     }
 
     /// A hit that can follow the start of a block.
-    pub fn from_block(&self, function: FunctionId, block: BlockId) -> Option<Position> {
+    pub fn after_start_of(&self, function: FunctionId, block: BlockId) -> Option<Position> {
         self.from(vec![(function, block, 0)])
     }
 

@@ -34,10 +34,7 @@ pub fn mark(module: &Module, request: &TraceRequest) {
                     .into_iter()
                     .filter(|location| location.line != 0)
                     .map(|location| request.place(location));
-                let site = (request.site_number)(
-                    places.collect(),
-                    root.is_variable() || root.opcode() == Some(LLVMOpcode::LLVMAlloca),
-                );
+                let site = (request.site_number)(places.collect(), names_variable(root));
                 editor.move_before(instruction);
                 editor.call(hook, &[address, editor.to_word(bytes), editor.word(site.into())]);
             }
@@ -147,4 +144,12 @@ fn root_of(address: Value) -> Value {
     let is_fixed_part = address.opcode() == Some(LLVMOpcode::LLVMGetElementPtr)
         && address.operands().skip(1).all(|index| index.integer().is_some());
     address.operands().next().filter(|_| is_fixed_part).map_or(address, root_of)
+}
+
+/// `std::max` and its kin choose between the addresses of their arguments.
+fn names_variable(root: Value) -> bool {
+    let is_variable =
+        |value: Value| value.is_variable() || value.opcode() == Some(LLVMOpcode::LLVMAlloca);
+    let is_choice = matches!(root.opcode(), Some(LLVMOpcode::LLVMPHI | LLVMOpcode::LLVMSelect));
+    is_variable(root) || (is_choice && root.operands().any(is_variable))
 }
