@@ -47,6 +47,13 @@ int main(int argc, char **argv) {
             best = x[i];
             where = i;
         }
+    int odd_most = -1, odd_where = -1;
+    for (int i = 0; i < n; i++) // proven
+        if (i % 2 && a[i] % 10 > odd_most) {
+            odd_most = a[i] % 10;
+            odd_where = i;
+        }
+    printf("%d %d\n", odd_most, odd_where);
     printf("%d %d %d %d %u %u %u %u %ld\n", count, sum, least, truncated, bits, product, by_callee, mixed, wide);
     for (int i = 0; i < n; i++) // blocked: carried-variable
         if (a[i] <= least) {

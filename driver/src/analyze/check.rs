@@ -3,11 +3,11 @@
 //! The unit's own files are copied under a scratch folder, at their full paths, so that includes
 //! between them find the edited copies.
 
-use super::Session;
+use super::Context;
 use super::judge::{Region, language_name};
 use super::select::changed_files;
 use crate::tools;
-use anyhow::{Context, Result};
+use anyhow::{Context as _, Result};
 use itertools::Itertools;
 use parcc_model::build::Unit;
 use parcc_patch::Edit;
@@ -21,15 +21,15 @@ use std::process::Command;
 const MOST_OTHER_INCLUDERS: usize = 2;
 
 /// For each region, the first new error or warning that its edit brings.
-pub fn rejected(session: &Session, regions: &[&Region]) -> Result<Vec<Option<String>>> {
+pub fn rejected(context: &Context, regions: &[&Region]) -> Result<Vec<Option<String>>> {
     let by_unit = regions.iter().enumerate().flat_map(|(index, region)| {
-        units_of(session, region).into_iter().map(move |unit| (unit, index))
+        units_of(context, region).into_iter().map(move |unit| (unit, index))
     });
     let check_unit = |(unit, members): (usize, Vec<usize>)| {
         let problem_of = |members: &[usize]| {
             first_problem(
-                session,
-                &session.units[unit],
+                context,
+                &context.units[unit],
                 &members.iter().map(|&index| regions[index]).collect_vec(),
             )
         };
@@ -60,32 +60,32 @@ pub fn rejected(session: &Session, regions: &[&Region]) -> Result<Vec<Option<Str
     Ok(problems)
 }
 
-fn units_of(session: &Session, region: &Region) -> Vec<usize> {
-    let path = session.files.path(region.span.start.file);
-    let hosts = session.costs.loops[&region.span]
+fn units_of(context: &Context, region: &Region) -> Vec<usize> {
+    let path = context.files.path(region.span.start.file);
+    let hosts = context.costs.loops[&region.span]
         .hosts
         .iter()
-        .map(|&host| session.whole.program.functions[host].unit);
+        .map(|&host| context.whole.program.functions[host].unit);
     let includers =
-        session.units.iter().positions(|unit| unit.files.iter().any(|file| file.path == path));
+        context.units.iter().positions(|unit| unit.files.iter().any(|file| file.path == path));
     hosts.chain(includers.take(MOST_OTHER_INCLUDERS)).unique().collect()
 }
 
-fn first_problem(session: &Session, unit: &Unit, regions: &[&Region]) -> Result<Option<String>> {
+fn first_problem(context: &Context, unit: &Unit, regions: &[&Region]) -> Result<Option<String>> {
     let edits = regions
         .iter()
         .filter_map(|region| {
             Some((region.span.start.file, with_tie_asserted(&region.verdict.as_ref().ok()?.edit)))
         })
         .collect_vec();
-    let scratch = tempfile::tempdir_in(&session.project.state)
-        .with_context(|| format!("cannot write to {}", session.project.state.display()))?;
+    let scratch = tempfile::tempdir_in(&context.project.state)
+        .with_context(|| format!("cannot write to {}", context.project.state.display()))?;
     let originals = unit
         .files
         .iter()
         .filter_map(|file| Some((file.path.clone(), std::fs::read(&file.path).ok()?)));
     let changed =
-        changed_files(session, &edits.iter().map(|(file, edit)| (*file, edit)).collect_vec());
+        changed_files(context, &edits.iter().map(|(file, edit)| (*file, edit)).collect_vec());
     for (path, text) in originals.chain(changed.into_iter().map(|file| (file.path, file.text))) {
         let copy = under(scratch.path(), &path);
         std::fs::create_dir_all(copy.parent().unwrap_or(scratch.path()))

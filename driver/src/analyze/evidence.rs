@@ -1,7 +1,7 @@
 //! What traced runs say of a region: they can support `observed`, and they check every proof.
 
 use super::judge::{Region, Safe};
-use super::{Session, identity};
+use super::{Context, identity};
 use itertools::Itertools;
 use parcc_model::build::UnitId;
 use parcc_model::finding::{self, Location};
@@ -26,28 +26,28 @@ pub struct Open {
 
 impl Open {
     pub fn new(
-        session: &Session,
+        context: &Context,
         statement: Span,
         reaches: &FxHashSet<FunctionId>,
         proofs: &[Proof],
         mut obstacles: Vec<Obstacle>,
     ) -> Self {
         // The linker may keep any unit's copy of an inline function.
-        let hosts = &session.costs.loops[&statement].hosts;
-        let holders = session.units.iter().zip(&session.whole.program.unit_functions);
+        let hosts = &context.costs.loops[&statement].hosts;
+        let holders = context.units.iter().zip(&context.whole.program.unit_functions);
         let holders = holders.filter(|(_, functions)| {
             functions.iter().any(|function| reaches.contains(function) || hosts.contains(function))
         });
         let units: BTreeSet<_> = holders.map(|(unit, _)| unit.id).collect();
 
-        let seen = observation(session, statement);
+        let seen = observation(context, statement);
         let has_conflict = seen.is_some_and(|seen| seen.has_conflict);
         let is_observed = !has_conflict
             && seen.is_some_and(|seen| {
                 seen.has_repeated && !seen.is_partial && seen.untraced_units.is_disjoint(&units)
             });
         let was_accepted =
-            session.project.settings.accepted.contains_key(&identity::id(session, statement));
+            context.project.settings.accepted.contains_key(&identity::id(context, statement));
         obstacles.extend(seen.is_none().then(|| Code::Untraced.about("", &[])));
         let private_places =
             proofs.iter().flat_map(|proof| proof.private_places.iter().copied()).collect();
@@ -63,15 +63,15 @@ impl Open {
 
 /// Withholds a proof that a trace contradicts, and an open loop that nothing speaks for any more.
 pub fn cross_check(
-    session: &Session,
+    context: &Context,
     statement: Span,
     safe: Safe,
     open: Option<&Open>,
 ) -> Result<Safe, Vec<Obstacle>> {
     if let Some(open) = open {
-        let accepted = session.project.settings.accepted.get(&identity::id(session, statement));
+        let accepted = context.project.settings.accepted.get(&identity::id(context, statement));
         let is_unchanged = accepted.is_some_and(|accepted| {
-            accepted.fingerprint == identity::fingerprint(session, &safe.texts)
+            accepted.fingerprint == identity::fingerprint(context, &safe.texts)
         });
         return if open.is_observed || is_unchanged {
             Ok(safe)
@@ -80,12 +80,12 @@ pub fn cross_check(
         };
     }
     let private: FxHashSet<_> =
-        safe.plan.proof.private_places.iter().map(|&position| place(session, position)).collect();
+        safe.plan.proof.private_places.iter().map(|&position| place(context, position)).collect();
     let is_private = |site: &Site| {
         site.names_variable && site.places.first().is_some_and(|place| private.contains(place))
     };
     // A guarded loop may have been traced while its guard did not hold.
-    let seen = observation(session, statement).filter(|_| safe.plan.proof.guard.is_empty());
+    let seen = observation(context, statement).filter(|_| safe.plan.proof.guard.is_empty());
     match seen
         .iter()
         .flat_map(|seen| &seen.dependences)
@@ -96,33 +96,33 @@ pub fn cross_check(
     }
 }
 
-pub fn trace_plan(session: &Session, regions: &[Region]) -> TracePlan {
+pub fn trace_plan(context: &Context, regions: &[Region]) -> TracePlan {
     let open = || regions.iter().filter_map(|region| Some((region.span, region.open.as_ref()?)));
     let of_safe = regions
         .iter()
         .flat_map(|region| &region.verdict)
         .flat_map(|safe| &safe.plan.proof.private_places);
     TracePlan {
-        units: session.units.iter().map(|unit| unit.id).collect(),
-        open_loops: open().map(|(span, _)| place(session, span.start)).collect(),
+        units: context.units.iter().map(|unit| unit.id).collect(),
+        open_loops: open().map(|(span, _)| place(context, span.start)).collect(),
         reached_units: open().flat_map(|(_, open)| open.units.iter().copied()).collect(),
         private_places: open()
             .flat_map(|(_, open)| &open.private_places)
             .chain(of_safe)
-            .map(|&position| place(session, position))
+            .map(|&position| place(context, position))
             .collect(),
     }
 }
 
-pub fn summary(session: &Session, region: &Region) -> Option<finding::Trace> {
-    let seen = observation(session, region.span)?;
+pub fn summary(context: &Context, region: &Region) -> Option<finding::Trace> {
+    let seen = observation(context, region.span)?;
     let location = |file: &Path, line, column| Location {
-        file: session.files.relative(file).display().to_string(),
+        file: context.files.relative(file).display().to_string(),
         line,
         column,
     };
     // A library's own lines mean little to its user.
-    let is_own = |place: &&Place| place.file.starts_with(&session.project.root);
+    let is_own = |place: &&Place| place.file.starts_with(&context.project.root);
     let chain = |site: &Site| {
         site.places
             .iter()
@@ -140,8 +140,8 @@ pub fn summary(session: &Session, region: &Region) -> Option<finding::Trace> {
     let texts =
         region.verdict.as_ref().map_or(std::slice::from_ref(&region.span), |safe| &safe.texts);
     let lines = texts.iter().flat_map(|text| {
-        let file = session.files.path(text.start.file).to_path_buf();
-        session
+        let file = context.files.path(text.start.file).to_path_buf();
+        context
             .observations
             .lines
             .range((file.clone(), text.start.line)..=(file, text.end.line.max(text.start.line)))
@@ -157,10 +157,10 @@ pub fn summary(session: &Session, region: &Region) -> Option<finding::Trace> {
     })
 }
 
-fn observation<'s>(session: &'s Session, statement: Span) -> Option<&'s Observation> {
-    session.observations.loops.get(&place(session, statement.start))
+fn observation<'s>(context: &'s Context, statement: Span) -> Option<&'s Observation> {
+    context.observations.loops.get(&place(context, statement.start))
 }
 
-fn place(session: &Session, Position { file, line, column }: Position) -> Place {
-    Place { file: session.files.path(file).into(), line, column }
+fn place(context: &Context, Position { file, line, column }: Position) -> Place {
+    Place { file: context.files.path(file).into(), line, column }
 }

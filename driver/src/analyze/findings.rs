@@ -2,7 +2,7 @@
 
 use super::judge::Region;
 use super::select::{Patch, gain};
-use super::{Session, evidence, identity};
+use super::{Context, evidence, identity};
 use itertools::Itertools;
 use parcc_model::build::Link;
 use parcc_model::finding::{self, Grade, Location, Missing, Pattern, Reason, Report};
@@ -10,32 +10,32 @@ use parcc_model::obstacle::Obstacle;
 use parcc_model::position::Position;
 use parcc_model::proof::Role;
 
-pub fn report(session: &Session, regions: &[Region], patches: &[Patch], links: &[Link]) -> Report {
+pub fn report(context: &Context, regions: &[Region], patches: &[Patch], links: &[Link]) -> Report {
     let patched = regions
         .iter()
         .filter_map(|region| region.verdict.as_ref().ok())
         .filter(|safe| safe.passed_over.is_none());
     let (saved, seconds) =
-        (patched.map(|safe| gain(session, safe).profiled).sum::<f64>(), session.costs.seconds);
+        (patched.map(|safe| gain(context, safe).profiled).sum::<f64>(), context.costs.seconds);
     let missing = links.iter().flat_map(|link| &link.missing).sorted().dedup();
     Report {
         seconds,
-        runs: session.costs.runs,
-        cores: session.cores,
-        predicted_speedup: seconds / (seconds - saved).max(seconds / session.cores as f64),
-        regions: regions.iter().map(|region| describe(session, region)).collect(),
+        runs: context.costs.runs,
+        cores: context.cores,
+        predicted_speedup: seconds / (seconds - saved).max(seconds / context.cores as f64),
+        regions: regions.iter().map(|region| describe(context, region)).collect(),
         patches: patches.iter().map(|patch| patch.name.clone()).collect(),
         missing: missing
             .map(|missing| Missing {
-                file: session.files.relative(&missing.source).display().to_string(),
+                file: context.files.relative(&missing.source).display().to_string(),
                 reason: missing.reason.clone(),
             })
             .collect(),
     }
 }
 
-fn describe(session: &Session, region: &Region) -> finding::Region {
-    let (cost, safe) = (&session.costs.loops[&region.span], region.verdict.as_ref().ok());
+fn describe(context: &Context, region: &Region) -> finding::Region {
+    let (cost, safe) = (&context.costs.loops[&region.span], region.verdict.as_ref().ok());
     let assumptions =
         safe.iter().flat_map(|safe| safe.plan.proof.assumptions.iter().copied()).collect_vec();
     let (grade, obstacles) = match &region.verdict {
@@ -50,26 +50,26 @@ fn describe(session: &Session, region: &Region) -> finding::Region {
     let combines =
         roles.any(|(_, role)| matches!(role, Role::Reduction { .. } | Role::Extreme { .. }));
     finding::Region {
-        id: identity::id(session, region.span),
+        id: identity::id(context, region.span),
         fingerprint: safe
             .filter(|_| grade == Grade::Assumed)
-            .map(|safe| identity::fingerprint(session, &safe.texts)),
-        trace: evidence::summary(session, region),
-        location: location(session, region.span.start),
-        function: session.whole.program.functions[cost.hosts[0]].name.clone(),
+            .map(|safe| identity::fingerprint(context, &safe.texts)),
+        trace: evidence::summary(context, region),
+        location: location(context, region.span.start),
+        function: context.whole.program.functions[cost.hosts[0]].name.clone(),
         pattern: if combines { Pattern::Reduction } else { Pattern::Loop },
         grade,
-        time_share: session.costs.share(&region.span),
+        time_share: context.costs.share(&region.span),
         entries: cost.entries,
         iterations: cost.iterations,
         patched: obstacles.is_empty(),
         guard: safe.map_or(Vec::new(), |safe| safe.edit.guard.clone()),
         assumptions,
-        reasons: obstacles.iter().map(|obstacle| reason(session, obstacle)).collect(),
+        reasons: obstacles.iter().map(|obstacle| reason(context, obstacle)).collect(),
     }
 }
 
-fn reason(session: &Session, obstacle: &Obstacle) -> Reason {
+fn reason(context: &Context, obstacle: &Obstacle) -> Reason {
     let symbol = cpp_demangle::Symbol::new(&obstacle.subject)
         .ok()
         .filter(|_| obstacle.subject.starts_with("_Z"));
@@ -83,13 +83,13 @@ fn reason(session: &Session, obstacle: &Obstacle) -> Reason {
     Reason {
         code: obstacle.code,
         message,
-        locations: places.map(|&place| location(session, place)).collect(),
+        locations: places.map(|&place| location(context, place)).collect(),
     }
 }
 
-fn location(session: &Session, Position { file, line, column }: Position) -> Location {
+fn location(context: &Context, Position { file, line, column }: Position) -> Location {
     Location {
-        file: session.files.relative(session.files.path(file)).display().to_string(),
+        file: context.files.relative(context.files.path(file)).display().to_string(),
         line,
         column,
     }

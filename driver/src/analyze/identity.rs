@@ -1,15 +1,15 @@
 //! What a region is called from one analysis to the next, and whether its code is still the same.
 
-use super::Session;
+use super::Context;
 use bstr::ByteSlice;
 use itertools::Itertools;
 use parcc_model::position::Span;
 use xxhash_rust::xxh3::xxh3_64;
 
 /// A hash of the file, the function, the loop's first line, and its rank among loops alike in those.
-pub fn id(session: &Session, span: Span) -> String {
+pub fn id(context: &Context, span: Span) -> String {
     let key = |span: &Span| {
-        let head = session
+        let head = context
             .files
             .rest_of_line(span.start)
             .unwrap_or_default()
@@ -19,8 +19,8 @@ pub fn id(session: &Session, span: Span) -> String {
         head.collect_vec()
     };
     let function =
-        |span: &Span| &session.whole.program.functions[session.costs.loops[span].hosts[0]].name;
-    let earlier = session
+        |span: &Span| &context.whole.program.functions[context.costs.loops[span].hosts[0]].name;
+    let earlier = context
         .costs
         .loops
         .range(..span)
@@ -32,16 +32,16 @@ pub fn id(session: &Session, span: Span) -> String {
         .count();
     let name = format!(
         "{} {} {rank} ",
-        session.files.relative(session.files.path(span.start.file)).display(),
+        context.files.relative(context.files.path(span.start.file)).display(),
         function(&span)
     );
     format!("{:08x}", xxh3_64(&[name.into_bytes(), key(&span)].concat()) as u32)
 }
 
 /// A hash of the lines of a loop and of its callees, whatever their order and indentation.
-pub fn fingerprint(session: &Session, texts: &[Span]) -> String {
+pub fn fingerprint(context: &Context, texts: &[Span]) -> String {
     let hash = |text: &Span| {
-        let lines = session
+        let lines = context
             .files
             .text(text.start.file)
             .lines()

@@ -2,7 +2,7 @@
 //!
 //! Parsing costs more than proving, so a first proof without the syntax weeds out most loops.
 
-use super::Session;
+use super::Context;
 use super::evidence::{self, Open};
 use anyhow::Result;
 use bstr::ByteSlice;
@@ -40,20 +40,20 @@ pub struct Safe {
 /// The syntax of the units that were parsed, by index.
 type Parsed = FxHashMap<usize, Result<UnitSyntax, String>>;
 
-pub fn judge(session: &Session, hot: &[Span]) -> Result<Vec<Region>> {
-    let screened: Vec<_> = hot.par_iter().map(|&span| screen(session, span)).collect();
+pub fn judge(context: &Context, hot: &[Span]) -> Result<Vec<Region>> {
+    let screened: Vec<_> = hot.par_iter().map(|&span| screen(context, span)).collect();
     let survivors = hot
         .iter()
         .zip(&screened)
         .filter_map(|(span, (reaches, _))| Some((*span, reaches.as_ref().ok()?)));
-    let parsed = parse(session, &survivors.collect_vec())?;
+    let parsed = parse(context, &survivors.collect_vec())?;
     let finish = |(&span, (reaches, open)): (&Span, Screened)| {
         let verdict =
-            reaches.and_then(|reaches| verdict(session, span, reaches, &parsed, open.is_some()));
+            reaches.and_then(|reaches| verdict(context, span, reaches, &parsed, open.is_some()));
         Region {
             span,
             verdict: verdict
-                .and_then(|safe| evidence::cross_check(session, span, safe, open.as_ref())),
+                .and_then(|safe| evidence::cross_check(context, span, safe, open.as_ref())),
             open,
         }
     };
@@ -63,17 +63,17 @@ pub fn judge(session: &Session, hot: &[Span]) -> Result<Vec<Region>> {
 /// The functions that a loop may call, if it may be safe.
 type Screened = (Result<FxHashSet<FunctionId>, Vec<Obstacle>>, Option<Open>);
 
-fn screen(session: &Session, statement: Span) -> Screened {
-    let hosts = &session.costs.loops[&statement].hosts;
+fn screen(context: &Context, statement: Span) -> Screened {
+    let hosts = &context.costs.loops[&statement].hosts;
     let prove_all = |trusts_trace| {
         let proofs = hosts.iter().map(|&host| {
-            prove(session.whole, &Question { host, statement, syntax: &[], trusts_trace }, session)
+            prove(context.whole, &Question { host, statement, syntax: &[], trusts_trace }, context)
         });
         proofs.collect::<Result<Vec<_>, _>>()
     };
     let reaches =
-        || hosts.iter().flat_map(|&host| session.whole.reached_from(host, statement)).collect();
-    match (prove_all(false), session.files.refusal(statement.start.file)) {
+        || hosts.iter().flat_map(|&host| context.whole.reached_from(host, statement)).collect();
+    match (prove_all(false), context.files.refusal(statement.start.file)) {
         (Ok(_), Some(refusal)) => {
             (Err(vec![Code::NotPatchable.about(refusal, &[statement.start])]), None)
         }
@@ -83,18 +83,18 @@ fn screen(session: &Session, statement: Span) -> Screened {
                 && let Ok(proofs) = prove_all(true) =>
         {
             let reaches = reaches();
-            let open = Open::new(session, statement, &reaches, &proofs, obstacles);
+            let open = Open::new(context, statement, &reaches, &proofs, obstacles);
             (if open.may_be_safe { Ok(reaches) } else { Err(open.obstacles.clone()) }, Some(open))
         }
         (Err(obstacles), _) => (Err(obstacles), None),
     }
 }
 
-fn parse(session: &Session, loops: &[(Span, &FxHashSet<FunctionId>)]) -> Result<Parsed> {
-    let program = &session.whole.program;
+fn parse(context: &Context, loops: &[(Span, &FxHashSet<FunctionId>)]) -> Result<Parsed> {
+    let program = &context.whole.program;
     let functions = loops
         .iter()
-        .flat_map(|(span, reaches)| session.costs.loops[span].hosts.iter().chain(*reaches));
+        .flat_map(|(span, reaches)| context.costs.loops[span].hosts.iter().chain(*reaches));
     let functions = functions
         .unique()
         .map(|&function| &program.functions[function])
@@ -104,7 +104,7 @@ fn parse(session: &Session, loops: &[(Span, &FxHashSet<FunctionId>)]) -> Result<
     let ids: FxHashMap<_, _> =
         program.files.iter_enumerated().map(|(id, file)| (&file.path, id)).collect();
     let parse_unit = |(index, functions): (usize, Vec<Position>)| {
-        let unit = &session.units[index];
+        let unit = &context.units[index];
         let clang = crate::tools::clang(unit.language)?;
         let options = [
             OsStr::new("-w"),
@@ -140,18 +140,18 @@ pub fn language_name(unit: &Unit) -> &'static str {
 
 /// One edit must suit every copy of the loop's text.
 fn verdict(
-    session: &Session,
+    context: &Context,
     statement: Span,
     reaches: FxHashSet<FunctionId>,
     parsed: &Parsed,
     trusts_trace: bool,
 ) -> Result<Safe, Vec<Obstacle>> {
-    let (program, hosts) = (&session.whole.program, &session.costs.loops[&statement].hosts);
+    let (program, hosts) = (&context.whole.program, &context.costs.loops[&statement].hosts);
     let syntax_of = |function: &FunctionId| {
         let syntax = parsed.get(&program.functions[*function].unit)?.as_ref();
         Some(syntax.map_err(|error| vec![Code::Unparsed.about(error, &[statement.start])]))
     };
-    let dialects = hosts.iter().map(|&host| dialect(&session.units[program.functions[host].unit]));
+    let dialects = hosts.iter().map(|&host| dialect(&context.units[program.functions[host].unit]));
     let dialect = dialects.reduce(|a, b| Dialect {
         is_cxx: a.is_cxx && b.is_cxx,
         is_old: a.is_old || b.is_old,
@@ -170,17 +170,17 @@ fn verdict(
             reaches.iter().chain([host]).unique_by(|function| program.functions[**function].unit);
         let units: Vec<_> = functions.filter_map(syntax_of).try_collect()?;
         let proof = prove(
-            session.whole,
+            context.whole,
             &Question { host: *host, statement, syntax: &units, trusts_trace },
-            session,
+            context,
         )?;
-        let mut plan = parcc_plan::plan(proof, session.costs);
-        plan.work.retain(|_| !session.ignores_costs);
+        let mut plan = parcc_plan::plan(proof, context.costs);
+        plan.work.retain(|_| !context.ignores_costs);
         let site = Site {
             program,
             unit,
             syntax,
-            text: session.files.text(statement.start.file),
+            text: context.files.text(statement.start.file),
             dialect: dialect.ok_or_else(in_macro)?,
         };
         let edit = parcc_plan::verify(&plan, &program.functions[*host].body)
@@ -223,7 +223,7 @@ fn is_in_word(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii()
 }
 
-impl Surroundings for Session<'_> {
+impl Surroundings for Context<'_> {
     fn was_called(&self, place: Position) -> bool {
         self.costs.was_called(place)
     }

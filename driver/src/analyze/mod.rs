@@ -43,7 +43,7 @@ pub struct Arguments {
 }
 
 /// What all the steps of an analysis read.
-struct Session<'s> {
+struct Context<'s> {
     project: &'s Project,
     units: &'s [Unit],
     whole: &'s WholeProgram,
@@ -81,7 +81,7 @@ fn analyze(arguments: Arguments) -> Result<()> {
         program,
         &hot.iter().flat_map(|span| costs.loops[span].hosts.iter().copied()).collect(),
     );
-    let session = Session {
+    let context = Context {
         project: &project,
         units: &recorded.units,
         whole: &whole,
@@ -93,11 +93,11 @@ fn analyze(arguments: Arguments) -> Result<()> {
         cores: std::thread::available_parallelism()?.get().max(2),
     };
 
-    let mut regions = judge::judge(&session, &hot)?;
-    let patches = select::select(&session, &mut regions)?;
-    let report = findings::report(&session, &regions, &patches, &recorded.links);
+    let mut regions = judge::judge(&context, &hot)?;
+    let patches = select::select(&context, &mut regions)?;
+    let report = findings::report(&context, &regions, &patches, &recorded.links);
     State::of(&project)
-        .save_trace_plan(&evidence::trace_plan(&session, &regions))
+        .save_trace_plan(&evidence::trace_plan(&context, &regions))
         .map_err(|error| project.unwritable(error))?;
     let folder = publish::publish(&project, &patches, &parcc_report::json(&report))?;
     print!("{}", parcc_report::terminal(&report, &folder));

@@ -1,7 +1,7 @@
 //! Chooses among the safe loops, and makes the patches of those whose edits compile.
 
 use super::judge::{Region, Safe};
-use super::{Session, check, identity};
+use super::{Context, check, identity};
 use anyhow::Result;
 use itertools::Itertools;
 use parcc_model::assumption::Assumption;
@@ -26,24 +26,24 @@ pub struct Changed {
     pub text: Vec<u8>,
 }
 
-pub fn select(session: &Session, regions: &mut [Region]) -> Result<Vec<Patch>> {
+pub fn select(context: &Context, regions: &mut [Region]) -> Result<Vec<Patch>> {
     let mut passed = Vec::new();
     loop {
-        let chosen = choose(session, regions);
+        let chosen = choose(context, regions);
         let unchecked =
             chosen.iter().copied().filter(|index| !passed.contains(index)).collect_vec();
         let rejected = check::rejected(
-            session,
+            context,
             &unchecked.iter().map(|&index| &regions[index]).collect_vec(),
         )?;
         if rejected.iter().all(Option::is_none) {
             let edits = chosen.iter().filter_map(|&index| {
                 Some((regions[index].span.start.file, &regions[index].verdict.as_ref().ok()?.edit))
             });
-            return Ok(changed_files(session, &edits.collect_vec())
+            return Ok(changed_files(context, &edits.collect_vec())
                 .iter()
                 .enumerate()
-                .filter_map(|(number, file)| patch(session, number, file))
+                .filter_map(|(number, file)| patch(context, number, file))
                 .collect());
         }
         for (index, problem) in unchecked.into_iter().zip(rejected) {
@@ -58,14 +58,14 @@ pub fn select(session: &Session, regions: &mut [Region]) -> Result<Vec<Patch>> {
     }
 }
 
-pub fn gain(session: &Session, safe: &Safe) -> Gain {
-    parcc_plan::gain(&safe.plan, session.costs, session.cores, safe.edit.has_threshold)
+pub fn gain(context: &Context, safe: &Safe) -> Gain {
+    parcc_plan::gain(&safe.plan, context.costs, context.cores, safe.edit.has_threshold)
 }
 
 /// The edited files, and the guard header if they need it: in the folder that they share.
-pub fn changed_files(session: &Session, edits: &[(FileId, &Edit)]) -> Vec<Changed> {
+pub fn changed_files(context: &Context, edits: &[(FileId, &Edit)]) -> Vec<Changed> {
     let folder_of =
-        |file: FileId| session.files.path(file).parent().unwrap_or(&session.project.root);
+        |file: FileId| context.files.path(file).parent().unwrap_or(&context.project.root);
     let users = edits
         .iter()
         .filter(|(_, edit)| edit.include_at.is_some())
@@ -81,31 +81,31 @@ pub fn changed_files(session: &Session, edits: &[(FileId, &Edit)]) -> Vec<Change
         .copied()
         .into_group_map()
         .into_iter()
-        .sorted_by_key(|(file, _)| session.files.path(*file));
+        .sorted_by_key(|(file, _)| context.files.path(*file));
     let sources = by_file.map(|(file, edits)| {
         let include = header
             .as_ref()
             .and_then(|header| pathdiff::diff_paths(&header.path, folder_of(file)))
             .unwrap_or_default();
         Changed {
-            path: session.files.path(file).into(),
-            text: parcc_patch::apply(session.files.text(file), &edits, &include.to_string_lossy()),
+            path: context.files.path(file).into(),
+            text: parcc_patch::apply(context.files.text(file), &edits, &include.to_string_lossy()),
         }
     });
     sources.collect_vec().into_iter().chain(header).collect()
 }
 
 /// Returns the indices of the chosen regions, and tells each other safe one why it is not.
-fn choose(session: &Session, regions: &mut [Region]) -> Vec<usize> {
+fn choose(context: &Context, regions: &mut [Region]) -> Vec<usize> {
     for region in regions.iter_mut() {
         let Ok(safe) = &mut region.verdict else { continue };
-        let id = identity::id(session, region.span);
+        let id = identity::id(context, region.span);
         let own =
-            session.project.settings.accepted.get(&id).filter(|accepted| {
-                accepted.fingerprint == identity::fingerprint(session, &safe.texts)
+            context.project.settings.accepted.get(&id).filter(|accepted| {
+                accepted.fingerprint == identity::fingerprint(context, &safe.texts)
             });
         let is_accepted = |assumption: &&Assumption| {
-            session.accepted.contains(assumption)
+            context.accepted.contains(assumption)
                 || own.is_some_and(|own| own.assume.contains(assumption))
         };
         let unaccepted = safe
@@ -115,8 +115,8 @@ fn choose(session: &Session, regions: &mut [Region]) -> Vec<usize> {
             .iter()
             .filter(|assumption| !is_accepted(assumption))
             .join(" --assume ");
-        let is_small = !session.ignores_costs
-            && gain(session, safe).expected < LEAST_GAIN_SHARE * session.costs.seconds;
+        let is_small = !context.ignores_costs
+            && gain(context, safe).expected < LEAST_GAIN_SHARE * context.costs.seconds;
         let reason = if is_small {
             Some(Code::TooSmall)
         } else {
@@ -138,13 +138,13 @@ fn choose(session: &Session, regions: &mut [Region]) -> Vec<usize> {
         let is_inside = |inner: &Span| {
             inner != outer
                 && (outer.contains(inner.start)
-                    || session.costs.loops[inner]
+                    || context.costs.loops[inner]
                         .hosts
                         .iter()
                         .any(|host| safe.reaches.contains(host)))
         };
         Offer {
-            gain: if session.ignores_costs { 0.0 } else { gain(session, safe).expected },
+            gain: if context.ignores_costs { 0.0 } else { gain(context, safe).expected },
             inside: open.iter().positions(|(_, inner, _)| is_inside(inner)).collect(),
         }
     });
@@ -161,9 +161,9 @@ fn choose(session: &Session, regions: &mut [Region]) -> Vec<usize> {
     chosen
 }
 
-fn patch(session: &Session, number: usize, file: &Changed) -> Option<Patch> {
+fn patch(context: &Context, number: usize, file: &Changed) -> Option<Patch> {
     let (old, path): (_, &Path) =
-        (std::fs::read(&file.path).ok(), session.files.relative(&file.path));
+        (std::fs::read(&file.path).ok(), context.files.relative(&file.path));
     let name = path
         .file_name()?
         .to_string_lossy()

@@ -135,7 +135,7 @@ fn update(evaluator: &Evaluator, link: ValueId, chain: &FxHashSet<ValueId>) -> O
             fork: None,
         });
     }
-    let (condition, sides) = region.choice(link)?;
+    let (fork, condition, sides) = deciding_branch(region, link, chain)?;
     let takes_if_true = chain.contains(&sides[1]);
     let (taken, kept) = (sides[usize::from(!takes_if_true)], sides[usize::from(takes_if_true)]);
     let (Op::Compare { relation, domain }, &[left, right]) =
@@ -162,8 +162,6 @@ fn update(evaluator: &Evaluator, link: ValueId, chain: &FxHashSet<ValueId>) -> O
         Relation::LessOrEqual => (false, false),
         _ => return None,
     };
-    let fork =
-        (body[link].op != Op::Select).then(|| region.cfg.dominator[region.home(link)]).flatten();
     are_equal(evaluator, candidate, taken, MOST_DEPTH).then_some(Update {
         comparison: condition,
         candidate,
@@ -172,6 +170,31 @@ fn update(evaluator: &Evaluator, link: ValueId, chain: &FxHashSet<ValueId>) -> O
         is_strict,
         fork,
     })
+}
+
+/// The block that branches, its condition, and the values that the two ways give. Other ways may
+/// lead to the same phi with the old value, as in `if (valid && x > best)`.
+fn deciding_branch(
+    region: &Region,
+    link: ValueId,
+    chain: &FxHashSet<ValueId>,
+) -> Option<(Option<BlockId>, ValueId, [ValueId; 2])> {
+    let (body, join) = (&region.body, region.home(link));
+    if let Some((condition, sides)) = region.choice(link) {
+        return Some((
+            region.cfg.dominator[join].filter(|_| body[link].op != Op::Select),
+            condition,
+            sides,
+        ));
+    }
+    let (side, taken) =
+        body.incoming(link).filter(|(_, value)| !chain.contains(value)).exactly_one().ok()?;
+    let &[fork] = &region.cfg.predecessors[side][..] else { return None };
+    let (_, kept) = body
+        .incoming(link)
+        .find(|&(from, _)| from == fork && body.terminator(fork).op == Op::Branch)?;
+    let sides = if body.blocks[fork].successors[0] == side { [taken, kept] } else { [kept, taken] };
+    Some((Some(fork), body.terminator(fork).operands[0], sides))
 }
 
 /// The variables that the updates also assign; `None` if they do anything else, or if an assignment
@@ -188,7 +211,7 @@ fn companions(
         let sides = &body.blocks[fork].successors;
         for &side in sides.iter().filter(|&&side| region.cfg.predecessors[side].len() == 1) {
             let &[join] = &body.blocks[side].successors[..] else { return None };
-            if region.cfg.dominator[join] != Some(fork) {
+            if region.cfg.dominator[join] != Some(fork) && !sides.contains(&join) {
                 return None;
             }
             // A thread takes candidates that the serial loop passes over, so nothing there may trap.
