@@ -2,8 +2,8 @@
 //!
 //! Parsing costs more than proving, so a first proof without the syntax weeds out most loops.
 
-use super::Context;
 use super::evidence::{self, Open};
+use super::{Context, nesting};
 use anyhow::Result;
 use bstr::ByteSlice;
 use itertools::Itertools;
@@ -46,10 +46,13 @@ pub fn judge(context: &Context, hot: &[Span]) -> Result<Vec<Region>> {
         .iter()
         .zip(&screened)
         .filter_map(|(span, (reaches, _))| Some((*span, reaches.as_ref().ok()?)));
-    let parsed = parse(context, &survivors.collect_vec())?;
+    let survivors = survivors.collect_vec();
+    let (parsed, alternating) =
+        (parse(context, &survivors)?, nesting::alternating(context, hot, &survivors));
     let finish = |(&span, (reaches, open)): (&Span, Screened)| {
-        let verdict =
-            reaches.and_then(|reaches| verdict(context, span, reaches, &parsed, open.is_some()));
+        let verdict = reaches.and_then(|reaches| {
+            verdict(context, span, reaches, &parsed, open.is_some(), alternating.contains(&span))
+        });
         Region {
             span,
             verdict: verdict
@@ -71,8 +74,7 @@ fn screen(context: &Context, statement: Span) -> Screened {
         });
         proofs.collect::<Result<Vec<_>, _>>()
     };
-    let reaches =
-        || hosts.iter().flat_map(|&host| context.whole.reached_from(host, statement)).collect();
+    let reaches = || nesting::reaches(context, statement);
     match (prove_all(false), context.files.refusal(statement.start.file)) {
         (Ok(_), Some(refusal)) => {
             (Err(vec![Code::NotPatchable.about(refusal, &[statement.start])]), None)
@@ -145,6 +147,7 @@ fn verdict(
     reaches: FxHashSet<FunctionId>,
     parsed: &Parsed,
     trusts_trace: bool,
+    alternates: bool,
 ) -> Result<Safe, Vec<Obstacle>> {
     let (program, hosts) = (&context.whole.program, &context.costs.loops[&statement].hosts);
     let syntax_of = |function: &FunctionId| {
@@ -174,7 +177,7 @@ fn verdict(
             &Question { host: *host, statement, syntax: &units, trusts_trace },
             context,
         )?;
-        let mut plan = parcc_plan::plan(proof, context.costs);
+        let mut plan = parcc_plan::plan(proof, context.costs, alternates);
         plan.work.retain(|_| !context.ignores_costs);
         let site = Site {
             program,

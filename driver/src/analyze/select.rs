@@ -1,7 +1,7 @@
 //! Chooses among the safe loops, and makes the patches of those whose edits compile.
 
 use super::judge::{Region, Safe};
-use super::{Context, check, identity};
+use super::{Context, check, identity, nesting};
 use anyhow::Result;
 use itertools::Itertools;
 use parcc_model::assumption::Assumption;
@@ -135,14 +135,8 @@ fn choose(context: &Context, regions: &mut [Region]) -> Vec<usize> {
     });
     let open = open.collect_vec();
     let offers = open.iter().map(|(_, outer, safe)| {
-        let is_inside = |inner: &Span| {
-            inner != outer
-                && (outer.contains(inner.start)
-                    || context.costs.loops[inner]
-                        .hosts
-                        .iter()
-                        .any(|host| safe.reaches.contains(host)))
-        };
+        let is_inside =
+            |inner: &Span| nesting::may_run_inside(context, *inner, *outer, &safe.reaches);
         Offer {
             gain: if context.ignores_costs { 0.0 } else { gain(context, safe).expected },
             inside: open.iter().positions(|(_, inner, _)| is_inside(inner)).collect(),

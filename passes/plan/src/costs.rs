@@ -32,6 +32,8 @@ pub struct LoopCost {
     pub iterations: u64,
     /// Callees included.
     pub seconds: f64,
+    /// The bytes that its own text stores to arrays and structures, repeats included.
+    pub stored_bytes: f64,
 }
 
 impl Costs {
@@ -63,6 +65,8 @@ impl Costs {
                 let cost = loops.entry(span).or_default();
                 cost.hosts.extend(Some(id).filter(|id| !cost.hosts.contains(id)));
                 cost.entries += entries;
+                cost.stored_bytes +=
+                    found.blocks.iter().map(|&block| seconds[block].stored_bytes).sum::<f64>();
                 cost.iterations += count(found.header).unwrap_or(0).saturating_sub(entries);
                 cost.seconds += found
                     .blocks

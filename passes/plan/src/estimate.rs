@@ -16,10 +16,11 @@ const MOST_DEPTH: u32 = 64;
 pub type Counts = IndexVec<FunctionId, FxHashMap<BlockId, u64>>;
 
 #[derive(Clone, Copy, Default)]
-pub struct Seconds {
-    /// Callees without counters included.
+pub struct BlockCost {
+    /// In seconds, callees without counters included.
     pub own: f64,
     pub callees: f64,
+    pub stored_bytes: f64,
 }
 
 pub struct Estimator<'e> {
@@ -35,16 +36,25 @@ impl<'e> Estimator<'e> {
     }
 
     /// Over all runs; for a function without counters, over one pass through each block.
-    pub fn block_seconds(&mut self, function: FunctionId, cfg: &Cfg) -> IndexVec<BlockId, Seconds> {
+    pub fn block_seconds(
+        &mut self,
+        function: FunctionId,
+        cfg: &Cfg,
+    ) -> IndexVec<BlockId, BlockCost> {
         let (program, counts) = (self.program, &self.counts[function]);
         let body = &program.functions[function].body;
-        let mut seconds = index_vec![Seconds::default(); body.blocks.len()];
+        let mut seconds = index_vec![BlockCost::default(); body.blocks.len()];
         for &block in &cfg.order {
             let header = cfg.innermost_loop[block].map_or(ENTRY, |id| cfg.loops[id].header);
             let count =
                 counts.get(&block).or(counts.get(&header)).map_or(1.0, |&count| count as f64);
             let total = &mut seconds[block];
             for &value in body.blocks[block].values.iter().filter(|_| count > 0.0) {
+                if let Op::Store(moved) = body[value].op
+                    && !matches!(body[body[value].operands[0]].op, Op::Local(_) | Op::Symbol(_))
+                {
+                    total.stored_bytes += count * moved.bytes as f64;
+                }
                 match body
                     .direct_callee(value)
                     .and_then(|symbol| program.symbols[symbol].definitions().first())

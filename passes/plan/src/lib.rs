@@ -8,5 +8,5 @@ mod verifier;
 
 pub use choice::{Offer, choose};
 pub use costs::{Costs, LoopCost};
-pub use parallel_loop::{Gain, gain, plan};
+pub use parallel_loop::{Gain, gain, may_pay, plan};
 pub use verifier::verify;

@@ -1,6 +1,6 @@
 //! The pattern of a loop whose iterations are shared out among threads.
 
-use crate::costs::Costs;
+use crate::costs::{Costs, LoopCost};
 use parcc_model::plan::{Plan, Schedule, Work};
 use parcc_model::proof::Proof;
 
@@ -8,6 +8,10 @@ use parcc_model::proof::Proof;
 const SECONDS_PER_ENTRY: f64 = 3e-6;
 /// An entry that is shorter than this stays on one thread.
 const SECONDS_THAT_PAY: f64 = 1e-5;
+/// What another core writes must come back before serial code can use it, unless it is too much to
+/// have stayed in a cache.
+const SECONDS_PER_RETURNED_BYTE: f64 = 2.5e-10;
+const BYTES_OF_CACHE: f64 = 4e6;
 /// What a directive costs when its `if` clause fails.
 const SECONDS_PER_IDLE_ENTRY: f64 = 5e-7;
 /// Iterations this long are worth handing out at run time, in chunks of this length.
@@ -25,10 +29,18 @@ pub struct Gain {
     pub expected: f64,
 }
 
-pub fn plan(proof: Proof, costs: &Costs) -> Plan {
+/// `alternates` says that serial code runs between the loop's entries.
+pub fn plan(proof: Proof, costs: &Costs, alternates: bool) -> Plan {
     let cost = &costs.loops[&proof.nest[0].span];
     let per_entry = cost.seconds / cost.entries.max(1) as f64;
     let per_iteration = cost.seconds / cost.iterations.max(1) as f64;
+    let loses_to_traffic =
+        alternates && cost.stored_bytes * SECONDS_PER_RETURNED_BYTE > cost.seconds / 2.0;
+    let seconds_that_pay = SECONDS_THAT_PAY.max(if loses_to_traffic {
+        cost.seconds * BYTES_OF_CACHE / cost.stored_bytes
+    } else {
+        0.0
+    });
     let is_triangular = proof.nest.iter().any(|inner| inner.is_triangular);
     let is_ordered = proof.variables.iter().any(|(_, role)| role.needs_order());
     let is_uneven =
@@ -42,7 +54,7 @@ pub fn plan(proof: Proof, costs: &Costs) -> Plan {
             Schedule::Static
         },
         work: work(&proof, costs),
-        break_even: if cost.entries == 0 { 0.0 } else { SECONDS_THAT_PAY / per_entry },
+        break_even: if cost.entries == 0 { 0.0 } else { seconds_that_pay / per_entry },
         is_often_small: per_entry < SECONDS_THAT_PAY
             && cost.entries as f64 * SECONDS_PER_IDLE_ENTRY > 0.02 * costs.seconds
             && per_entry * growth(costs) < 10.0 * SECONDS_THAT_PAY,
@@ -66,7 +78,7 @@ pub fn gain(plan: &Plan, costs: &Costs, cores: usize, has_threshold: bool) -> Ga
                 1.0
             };
         let remaining = (trips / cores as f64).ceil() / trips;
-        let is_long_enough = cost.seconds * growth >= cost.entries as f64 * SECONDS_THAT_PAY;
+        let is_long_enough = cost.entries > 0 && growth >= plan.break_even;
         if is_long_enough {
             cost.seconds * (1.0 - remaining) - cost.entries as f64 * SECONDS_PER_ENTRY / growth
         } else {
@@ -82,6 +94,11 @@ pub fn gain(plan: &Plan, costs: &Costs, cores: usize, has_threshold: bool) -> Ga
             profiled
         },
     }
+}
+
+/// Whether a loop's entries may be long enough for threads, in the runs that matter.
+pub fn may_pay(cost: &LoopCost, costs: &Costs) -> bool {
+    cost.seconds * growth(costs) >= cost.entries as f64 * SECONDS_THAT_PAY
 }
 
 /// How much longer an entry of a loop may be in the runs that matter than in the profiled ones.
