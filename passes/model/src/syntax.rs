@@ -96,6 +96,8 @@ pub struct Named {
     pub declared: Position,
     /// The linker's name for a variable that other files can name too.
     pub symbol: Option<String>,
+    /// It is an integer, of a type that a compiler flag can change through a macro.
+    pub is_type_configurable: bool,
     pub is_static: bool,
     pub ty: TypeId,
 }

@@ -58,6 +58,12 @@ pub fn clauses(site: &Site, plan: &Plan, speller: &mut Speller) -> Spelled<Claus
             Role::Linear(step) => {
                 found.words.push(format!("linear({name}: {})", speller.step(step, named.ty)?))
             }
+            // The same reduction of a floating-point type would not be exact.
+            Role::Reduction { .. } if named.is_type_configurable => {
+                return Err(
+                    Code::Configuration.about(format!("the type of `{name}`"), &[named.declared])
+                );
+            }
             Role::Reduction { operation, may_overflow } => {
                 let wrapping = may_overflow.then(|| {
                     wrapping_copy(site, named, &mut found).ok_or_else(|| {

@@ -2,7 +2,7 @@
 
 use crate::Source;
 use crate::ffi::{Cursor, File, Place};
-use clang_sys::{CXCursor_MacroDefinition, CXCursor_MacroExpansion};
+use clang_sys::*;
 use parcc_model::position::Span;
 use parcc_model::syntax::Conditional;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -165,6 +165,24 @@ impl Macro<'_> {
 }
 
 impl<'u> Source<'u> {
+    /// Whether a declaration starts with a macro that can be changed, or names a typedef that does.
+    pub(crate) fn is_type_configurable(&self, declaration: Cursor<'u>) -> bool {
+        let (start, name) = (declaration.start().expanded(), declaration.location().expanded());
+        let Some(text) = self.texts.get(&start.file) else { return false };
+        let words = text.tokens_in(start.offset..name.offset).iter().map(|token| text.word(token));
+        let words: Vec<_> = words.take_while(|word| word != "=" && word != "[").collect();
+        let mut types = declaration
+            .children()
+            .into_iter()
+            .filter(|part| part.kind() == CXCursor_TypeRef)
+            .map(Cursor::referenced);
+        self.macros.are_configurable(words.iter().map(String::as_str))
+            || types.any(|named| {
+                matches!(named.kind(), CXCursor_TypedefDecl | CXCursor_TypeAliasDecl)
+                    && self.is_type_configurable(named)
+            })
+    }
+
     /// The `#if` groups, and the directives that `-fopenmp` switches on.
     pub(crate) fn conditionals(&self) -> Vec<Conditional> {
         let span = |file: File<'u>, bytes: &Range<usize>| {

@@ -252,6 +252,7 @@ impl<'u> Walker<'_, 'u> {
             name: "this".into(),
             declared: Position::NOWHERE,
             symbol: None,
+            is_type_configurable: false,
             is_static: false,
             ty: types.pointer_to(source, class.ty()),
         });
@@ -266,6 +267,8 @@ impl<'u> Walker<'_, 'u> {
                 name: name.clone(),
                 declared: source.position(cursor.location().expanded())?,
                 symbol: is_static.then(|| cursor.symbol()).flatten(),
+                is_type_configurable: cursor.ty().is_integer()
+                    && source.is_type_configurable(*cursor),
                 is_static,
                 ty,
             })
