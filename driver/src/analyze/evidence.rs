@@ -69,10 +69,8 @@ pub fn cross_check(
     open: Option<&Open>,
 ) -> Result<Safe, Vec<Obstacle>> {
     if let Some(open) = open {
-        let accepted = context.project.settings.accepted.get(&identity::id(context, statement));
-        let is_unchanged = accepted.is_some_and(|accepted| {
-            accepted.fingerprint == identity::fingerprint(context, &safe.texts)
-        });
+        let is_unchanged =
+            identity::acceptance(context, &identity::id(context, statement), &safe.texts).is_some();
         return if open.is_observed || is_unchanged {
             Ok(safe)
         } else {

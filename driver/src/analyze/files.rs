@@ -1,7 +1,7 @@
 //! The text of the program's files, and whether a patch may change each.
 
 use bstr::ByteSlice;
-use parcc_model::position::{FileId, Position};
+use parcc_model::position::{FileId, Position, Span};
 use parcc_model::program::Program;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -51,6 +51,14 @@ impl<'f> Files<'f> {
     /// Empty for a file that is gone.
     pub fn text(&self, file: FileId) -> &[u8] {
         self.texts[file.index()].get_or_init(|| std::fs::read(self.path(file)).unwrap_or_default())
+    }
+
+    /// The whole lines that a span touches.
+    pub fn lines(&self, text: Span) -> impl Iterator<Item = &[u8]> {
+        self.text(text.start.file)
+            .lines()
+            .take(text.end.line as usize)
+            .skip(text.start.line as usize - 1)
     }
 
     /// From a position to the end of its line.

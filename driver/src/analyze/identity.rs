@@ -3,6 +3,7 @@
 use super::Context;
 use bstr::ByteSlice;
 use itertools::Itertools;
+use parcc_config::Acceptance;
 use parcc_model::position::Span;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -38,16 +39,20 @@ pub fn id(context: &Context, span: Span) -> String {
     format!("{:08x}", xxh3_64(&[name.into_bytes(), key(&span)].concat()) as u32)
 }
 
+/// What `parcc.toml` accepts for the region with this id, unless its code has changed since.
+pub fn acceptance<'c>(context: &'c Context, id: &str, texts: &[Span]) -> Option<&'c Acceptance> {
+    context
+        .project
+        .settings
+        .accepted
+        .get(id)
+        .filter(|accepted| accepted.fingerprint == fingerprint(context, texts))
+}
+
 /// A hash of the lines of a loop and of its callees, whatever their order and indentation.
 pub fn fingerprint(context: &Context, texts: &[Span]) -> String {
     let hash = |text: &Span| {
-        let lines = context
-            .files
-            .text(text.start.file)
-            .lines()
-            .take(text.end.line as usize)
-            .skip(text.start.line as usize - 1);
-        xxh3_64(&bstr::join(" ", lines.flat_map(|line| line.fields())))
+        xxh3_64(&bstr::join(" ", context.files.lines(*text).flat_map(|line| line.fields())))
     };
     format!(
         "{:016x}",

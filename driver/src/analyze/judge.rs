@@ -75,20 +75,22 @@ fn screen(context: &Context, statement: Span) -> Screened {
         proofs.collect::<Result<Vec<_>, _>>()
     };
     let reaches = || nesting::reaches(context, statement);
-    match (prove_all(false), context.files.refusal(statement.start.file)) {
-        (Ok(_), Some(refusal)) => {
+    let refusal = || context.files.refusal(statement.start.file);
+    match prove_all(false) {
+        Ok(_) if let Some(refusal) = refusal() => {
             (Err(vec![Code::NotPatchable.about(refusal, &[statement.start])]), None)
         }
-        (Ok(_), None) => (Ok(reaches()), None),
-        (Err(obstacles), None)
+        Ok(_) => (Ok(reaches()), None),
+        Err(obstacles)
             if obstacles.iter().all(|obstacle| obstacle.code == Code::Dependence)
+                && refusal().is_none()
                 && let Ok(proofs) = prove_all(true) =>
         {
             let reaches = reaches();
             let open = Open::new(context, statement, &reaches, &proofs, obstacles);
             (if open.may_be_safe { Ok(reaches) } else { Err(open.obstacles.clone()) }, Some(open))
         }
-        (Err(obstacles), _) => (Err(obstacles), None),
+        Err(obstacles) => (Err(obstacles), None),
     }
 }
 
@@ -196,12 +198,10 @@ fn verdict(
     }
     let (plan, edit) = copies.swap_remove(0);
     let text_of = |function: &FunctionId| {
-        let (at, unit) = (program.functions[*function].position, syntax_of(function)?.ok()?);
-        unit.functions
-            .iter()
-            .find(|text| {
-                text.start.file == at.file && (text.start.line..=text.end.line).contains(&at.line)
-            })
+        syntax_of(function)?
+            .ok()?
+            .functions_around(program.functions[*function].position)
+            .next()
             .copied()
     };
     let texts = [statement].into_iter().chain(reaches.iter().filter_map(text_of)).collect();
@@ -232,13 +232,8 @@ impl Surroundings for Context<'_> {
     }
 
     fn mentions(&self, text: Span, word: &str) -> bool {
-        let lines = self
-            .files
-            .text(text.start.file)
-            .lines()
-            .take(text.end.line as usize)
-            .skip(text.start.line as usize - 1);
-        lines
+        self.files
+            .lines(text)
             .flat_map(|line| line.split(|byte| !is_in_word(byte)))
             .any(|other| other == word.as_bytes())
     }

@@ -100,10 +100,7 @@ fn choose(context: &Context, regions: &mut [Region]) -> Vec<usize> {
     for region in regions.iter_mut() {
         let Ok(safe) = &mut region.verdict else { continue };
         let id = identity::id(context, region.span);
-        let own =
-            context.project.settings.accepted.get(&id).filter(|accepted| {
-                accepted.fingerprint == identity::fingerprint(context, &safe.texts)
-            });
+        let own = identity::acceptance(context, &id, &safe.texts);
         let is_accepted = |assumption: &&Assumption| {
             context.accepted.contains(assumption)
                 || own.is_some_and(|own| own.assume.contains(assumption))

@@ -20,6 +20,8 @@ use std::sync::Arc;
 #[derive(Default)]
 pub struct Effects<'r> {
     touches: Vec<Touch<'r>>,
+    /// The objects that more than one iteration can reach.
+    shared: Objects,
     pub hazards: Vec<(BlockId, Obstacle)>,
     pub sets_errno: Option<Obstacle>,
     /// What library functions touch.
@@ -75,8 +77,8 @@ pub enum Name {
 
 impl<'r> Effects<'r> {
     pub fn of(region: &'r Region) -> Self {
-        let (whole, body, shared) = (region.whole, &region.body, region.shared_objects());
-        let mut effects = Self::default();
+        let (whole, body) = (region.whole, &region.body);
+        let mut effects = Self { shared: region.shared_objects(), ..Self::default() };
         let head = region.initialisation().filter(|&value| matches!(body[value].op, Op::Load(_)));
         for instruction in head.chain(region.values()) {
             effects_of(
@@ -127,7 +129,7 @@ impl<'r> Effects<'r> {
         let written = effects.written();
         effects.touches.retain_mut(|touch| {
             if !touch.is_write {
-                touch.objects = touch.objects.within(&shared);
+                touch.objects = touch.objects.within(&effects.shared);
             }
             touch.is_write
                 || written.iter().any(|write| write.0.meets(&touch.objects))
@@ -177,10 +179,9 @@ impl<'r> Effects<'r> {
     /// The accesses to memory that iterations share, each once.
     pub fn accesses(&self, evaluator: &mut Evaluator) -> Vec<Access> {
         let region = evaluator.region;
-        let shared = region.shared_objects();
-        let touches = self.touches.iter().filter(|touch| touch.objects.meets(&shared));
+        let touches = self.touches.iter().filter(|touch| touch.objects.meets(&self.shared));
         let mut described: Vec<_> = touches
-            .filter_map(|touch| Some((touch, describe(evaluator, touch, &shared)?)))
+            .filter_map(|touch| Some((touch, describe(evaluator, touch, &self.shared)?)))
             .collect();
         let mut seen = FxHashSet::default();
         described.iter_mut().for_each(|(touch, access)| {

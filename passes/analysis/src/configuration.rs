@@ -43,11 +43,8 @@ pub enum Written {
 impl Configuration {
     pub fn new(region: &Region, units: &[&UnitSyntax]) -> Self {
         let program = &region.whole.program;
-        let text_around = |at: Position| {
-            units.iter().flat_map(|unit| &unit.functions).filter(move |text| {
-                text.start.file == at.file && (text.start.line..=text.end.line).contains(&at.line)
-            })
-        };
+        let text_around =
+            |at: Position| units.iter().flat_map(move |unit| unit.functions_around(at));
         let callees = region.whole.reached_from(region.host, region.span);
         let mut reach = vec![region.span];
         reach.extend(

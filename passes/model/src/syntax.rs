@@ -25,6 +25,15 @@ pub struct UnitSyntax {
     pub macros: FxHashMap<String, String>,
 }
 
+impl UnitSyntax {
+    /// The definitions on whose lines a place lies. A function's own position has no column.
+    pub fn functions_around(&self, at: Position) -> impl Iterator<Item = &Span> {
+        self.functions.iter().filter(move |text| {
+            text.start.file == at.file && (text.start.line..=text.end.line).contains(&at.line)
+        })
+    }
+}
+
 /// A largest integer constant expression.
 #[derive(Clone, Debug)]
 pub struct ConstantUse {
