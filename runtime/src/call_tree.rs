@@ -2,15 +2,19 @@
 //!
 //! A node is written before anything refers to it, so a kill at any point leaves a valid tree.
 
-use crate::layout::{COUNTERS_OFFSET, Header, NODE_CAPACITY, Node, PROFILE_MAGIC, PROFILE_VERSION};
+use crate::layout::*;
 use crate::system;
 use core::ptr::NonNull;
 use core::sync::atomic::{Ordering, compiler_fence};
+
+/// How many different courses between one pair of accesses are logged.
+const MOST_REUSES_OF_PAIR: usize = 8;
 
 #[repr(C)]
 struct Contents {
     header: Header,
     nodes: [Node; NODE_CAPACITY],
+    reuses: [Reuse; REUSE_CAPACITY],
 }
 
 /// Owns the mapping of a profile file's first part.
@@ -42,18 +46,43 @@ impl CallTree {
     /// Charges time to a chain of (link, address) pairs, outermost first. In a full tree, the time
     /// goes to the longest part of the chain that is already there.
     pub fn add(&mut self, chain: impl Iterator<Item = (u64, u32)>, nanoseconds: u64) {
-        let mut current = 0;
-        for (link, address) in chain {
-            let Some(child) = self.child(current, link, address) else { break };
-            current = child;
-        }
+        let (Ok(current) | Err(current)) = self.node(chain);
         if let Some(node) = self.contents().nodes.get_mut(current as usize) {
             node.nanoseconds += nanoseconds;
         }
     }
 
+    /// The node of a chain; in a full tree, that of its longest part as an error.
+    pub fn node(&mut self, mut chain: impl Iterator<Item = (u64, u32)>) -> Result<u32, u32> {
+        chain.try_fold(0, |parent, (link, address)| self.child(parent, link, address).ok_or(parent))
+    }
+
+    /// Of reuses that are alike, the nearest is kept.
+    pub fn log(&mut self, new: &Reuse) {
+        let length =
+            |reuse: &Reuse| reuse.changes.iter().map(|it| u64::from(it.amount)).sum::<u64>();
+        let mut alike = 0;
+        for entry in &mut self.contents().reuses {
+            let is_of_pair = (entry.nodes, entry.flags) == (new.nodes, new.flags);
+            if entry.change_count == 0 || (is_of_pair && entry.change_count == new.change_count) {
+                if entry.change_count == 0 || length(new) < length(entry) {
+                    entry.change_count = 0;
+                    compiler_fence(Ordering::Release);
+                    (entry.nodes, entry.flags, entry.changes) = (new.nodes, new.flags, new.changes);
+                    compiler_fence(Ordering::Release);
+                    entry.change_count = new.change_count;
+                }
+                return;
+            }
+            alike += usize::from(is_of_pair);
+            if alike == MOST_REUSES_OF_PAIR {
+                return;
+            }
+        }
+    }
+
     fn child(&mut self, parent: u32, link: u64, address: u32) -> Option<u32> {
-        let Contents { header, nodes } = self.contents();
+        let Contents { header, nodes, .. } = self.contents();
         let next_sibling = nodes.get(parent as usize)?.first_child;
         // Siblings run from newest to oldest, which also ends the search in a damaged file.
         let (mut index, mut previous) = (next_sibling, header.node_count);
@@ -102,7 +131,7 @@ mod tests {
         for (leaf, time) in [(2, 10), (3, 20), (2, 30)] {
             tree.add([(7, 1), (7, leaf)].into_iter(), time);
         }
-        let Contents { header, nodes } = tree.contents();
+        let Contents { header, nodes, .. } = tree.contents();
         let used = nodes[1..header.node_count as usize].iter();
         let seen: Vec<_> = used.map(|node| (node.parent, node.address, node.nanoseconds)).collect();
         assert_eq!(seen, [(0, 1, 0), (1, 2, 40), (1, 3, 20)]);

@@ -68,6 +68,6 @@ pub extern "C" fn system_calls_will_be_filtered() {
 /// Changes the shared state from ordinary code, unseen by the host.
 pub(crate) fn change(action: impl FnOnce(&mut process::Process)) {
     if !process::is_confined() {
-        system::keeping_errno(|| _ = signal::without_samples(|| process::with(action)));
+        system::keeping_errno(|| _ = signal::without_signals(|| process::with(action)));
     }
 }

@@ -1,7 +1,7 @@
 //! The names and binary formats that the instrumenter, the link step and the runtime agree on.
 //!
-//! A profile file is a [`Header`], [`NODE_CAPACITY`] [`Node`]s, and from [`COUNTERS_OFFSET`] on an
-//! image of the module's counter section.
+//! A profile file is a [`Header`], [`NODE_CAPACITY`] [`Node`]s, [`REUSE_CAPACITY`] [`Reuse`]s, and
+//! from [`COUNTERS_OFFSET`] on an image of the module's counter section.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -31,8 +31,16 @@ pub const PROFILE_FOLDER: &str = "profiles";
 pub const PROFILE_MAGIC: [u8; 8] = *b"parccPRF";
 pub const PROFILE_VERSION: u32 = 1;
 
-pub const COUNTERS_OFFSET: usize = 1 << 20;
-pub const NODE_CAPACITY: usize = (COUNTERS_OFFSET - size_of::<Header>()) / size_of::<Node>();
+pub const REUSES_OFFSET: usize = 1 << 20;
+pub const COUNTERS_OFFSET: usize = REUSES_OFFSET + REUSE_CAPACITY * size_of::<Reuse>();
+pub const NODE_CAPACITY: usize = (REUSES_OFFSET - size_of::<Header>()) / size_of::<Node>();
+pub const REUSE_CAPACITY: usize = 256;
+pub const MOST_CHANGES: usize = 61;
+
+/// Flags of a watched access.
+pub const IS_WRITE: u32 = 1;
+/// The array is a local of the accessing function, and is declared outside its loops.
+pub const IS_OF_LOCAL: u32 = 2;
 
 /// What the link step writes into a finished module. While it is zero, the runtime does nothing.
 #[derive(Clone, Copy)]
@@ -77,6 +85,27 @@ pub struct Node {
     pub next_sibling: u32,
 }
 
+/// Two accesses to one address, of which at least one writes.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Reuse {
+    /// The earlier access and the later one.
+    pub nodes: [u32; 2],
+    pub flags: [u32; 2],
+    /// Zero in an unused entry.
+    pub change_count: u64,
+    /// The counters that changed between the two.
+    pub changes: [Change; MOST_CHANGES],
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Change {
+    /// Its place in the counter section.
+    pub word: u32,
+    pub amount: u32,
+}
+
 macro_rules! plain_data {
     ($($name:ident),*) => {$(
         // SAFETY: the structure is `repr(C)`, holds only integers and has no padding.
@@ -86,4 +115,4 @@ macro_rules! plain_data {
     )*};
 }
 pub(crate) use plain_data;
-plain_data!(Home, Header, Node);
+plain_data!(Home, Header, Node, Reuse, Change);

@@ -25,6 +25,7 @@ mod system;
 mod threads;
 pub mod trace;
 mod unwind;
+pub mod watch;
 
 #[cfg(any(parcc_standalone, parcc_tracer))]
 #[panic_handler]

@@ -6,6 +6,7 @@ use crate::process::{self, Module};
 use crate::signal::{self, Owner};
 use crate::system::{self, Error, Text, syscall};
 use crate::unwind::LoadedObject;
+use crate::watch::{Watch, Window};
 use crate::{hooks, slot};
 use core::cell::UnsafeCell;
 use core::ffi::{CStr, c_char, c_int, c_void};
@@ -44,7 +45,7 @@ static DESTINATION: WrittenOnce =
 /// # Safety
 /// Called once, as the module's first constructor. `home` is the module's own, and the counters
 /// that it names are whole pages.
-pub unsafe fn start(home: &Home) {
+pub unsafe fn start(home: &Home, window: &'static Window) {
     if home.link == 0 {
         return;
     }
@@ -58,7 +59,7 @@ pub unsafe fn start(home: &Home) {
         let tree = claimed.inspect_err(|&error| destination.warn_once(error)).ok();
         // SAFETY: `stop` removes the handler before its code is unloaded.
         unsafe { __register_atfork(None, None, Some(continue_in_child), fork_handle()) };
-        join_sampler(destination, tree);
+        join_sampler(destination, tree, window);
     });
 }
 
@@ -86,7 +87,7 @@ pub extern "C" fn stop() {
     process::detach(is_last);
 }
 
-fn join_sampler(destination: &Destination, mut tree: Option<CallTree>) {
+fn join_sampler(destination: &Destination, mut tree: Option<CallTree>, window: &'static Window) {
     let project = destination.project();
     let existing = match (signal::owner(), &mut tree) {
         (Owner::Runtime { shared, .. }, _) if !shared.is_null() => Some(shared),
@@ -104,8 +105,8 @@ fn join_sampler(destination: &Destination, mut tree: Option<CallTree>) {
         if let Some(tree) = tree.as_mut().filter(|_| is_first) {
             tree.count_run();
         }
-        let link = destination.link;
-        process.add_module(Module { addresses, bias, link, project, handler, tree });
+        let (link, watch) = (destination.link, Watch::new(window, destination.counters.clone()));
+        process.add_module(Module { addresses, bias, link, project, handler, tree, watch });
         if existing.is_none() {
             signal::install(handler);
             process.threads.start();
@@ -128,6 +129,7 @@ extern "C" fn continue_in_child() {
         let mut modules = process.modules().iter_mut();
         if let Some(own) = modules.find(|module| module.handler == signal::own_handler()) {
             own.tree = tree;
+            own.watch.forget();
         }
         process.threads.restart_in_child();
     });

@@ -4,6 +4,7 @@ use crate::call_tree::CallTree;
 use crate::sample::Scratch;
 use crate::system;
 use crate::threads::Threads;
+use crate::watch::Watch;
 use core::ops::Range;
 use core::ptr::null_mut;
 use core::sync::atomic::Ordering::{Acquire, Release, SeqCst};
@@ -34,6 +35,7 @@ pub struct Module {
     /// This copy's signal handler, which can stand in when another copy is unloaded.
     pub handler: usize,
     pub tree: Option<CallTree>,
+    pub watch: Watch,
 }
 
 #[repr(C)]
@@ -65,6 +67,7 @@ impl Process {
         let modules = self.modules();
         if let Some(index) = modules.iter().position(|module| module.handler == handler) {
             modules[index].tree = None;
+            modules[index].watch.stop();
             modules.swap(index, modules.len() - 1);
             self.module_count -= 1;
         }

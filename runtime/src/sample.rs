@@ -2,8 +2,9 @@
 
 use crate::process::{Module, Process};
 use crate::system;
-use crate::threads::SHORTEST_INTERVAL_NANOSECONDS;
-use crate::unwind;
+use crate::threads::{SHORTEST_INTERVAL_NANOSECONDS, Threads};
+use crate::unwind::{self, Registers};
+use core::arch::asm;
 
 /// Past this many frames, recursion is cut short: a call is recorded only if it is not there yet.
 const EXACT_DEPTH: usize = 96;
@@ -21,31 +22,52 @@ pub struct Scratch {
     frames: [Frame; MOST_FRAMES],
 }
 
-impl Scratch {
-    pub fn stack_top(&mut self) -> *mut u8 {
-        self.stack.as_mut_ptr_range().end
+#[derive(Clone, Copy, PartialEq)]
+#[repr(C)]
+pub struct Frame {
+    pub link: u64,
+    pub project: u64,
+    pub address: u32,
+}
+
+/// Runs an action on the scratch stack, as the host's can be too small for unwinding.
+pub fn on_own_stack<T>(
+    process: &mut Process,
+    action: unsafe extern "C" fn(*mut Process, &T),
+    given: &T,
+) {
+    let top = process.scratch.stack.as_mut_ptr_range().end;
+    // SAFETY: the lock that `process` stands for makes the stack this thread's. `r12` survives the call.
+    unsafe {
+        asm!("mov r12, rsp", "mov rsp, {top}", "call {action}", "mov rsp, r12",
+            top = in(reg) top, action = in(reg) action, in("rdi") process, in("rsi") given,
+            out("r12") _, clobber_abi("C"));
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-#[repr(C)]
-struct Frame {
-    link: u64,
-    project: u64,
-    address: u32,
+/// All of the shared state but the scratch stack, which no reference may cover while it is in use.
+///
+/// # Safety
+/// The caller holds the lock on `process`.
+pub unsafe fn parts<'p>(
+    process: *mut Process,
+) -> (&'p mut Threads, &'p mut [Module], &'p mut [Frame]) {
+    // SAFETY: the lock makes access exclusive.
+    unsafe {
+        let modules = (*process).modules.get_mut(..(*process).module_count).unwrap_or_default();
+        (&mut (*process).threads, modules, &mut (*process).scratch.frames)
+    }
 }
 
 /// # Safety
 /// The caller holds the lock on `process`, and `context` is a signal handler's.
 pub unsafe extern "C" fn take(process: *mut Process, context: &libc::ucontext_t) {
-    // SAFETY: the lock makes access exclusive. No reference covers the stack that this runs on.
-    let (threads, modules, frames) = unsafe {
-        let modules = (*process).modules.get_mut(..(*process).module_count).unwrap_or_default();
-        (&mut (*process).threads, modules, &mut (*process).scratch.frames)
-    };
+    // SAFETY: the caller vouches for the lock.
+    let (threads, modules, frames) = unsafe { parts(process) };
     let Some(thread) = threads.current() else { return };
     let now = system::thread_nanoseconds();
-    let frames = collect(context, modules, frames);
+    let frames = collect(Registers::interrupted(context), modules, frames);
+    modules.iter_mut().for_each(|module| module.watch.on_sample());
     // Modules of several projects can be on one stack. Each project gets the frames of its own.
     for (index, outermost) in frames.iter().enumerate() {
         let is_same_project = |frame: &&Frame| frame.project == outermost.project;
@@ -65,13 +87,13 @@ pub unsafe extern "C" fn take(process: *mut Process, context: &libc::ucontext_t)
 }
 
 /// The frames that lie in profiled modules, innermost first.
-fn collect<'a>(
-    context: &libc::ucontext_t,
+pub fn collect<'a>(
+    registers: Registers,
     modules: &[Module],
-    frames: &'a mut [Frame; MOST_FRAMES],
+    frames: &'a mut [Frame],
 ) -> &'a [Frame] {
     let mut count = 0;
-    unwind::walk(context, |address| {
+    unwind::walk(registers, |address| {
         let Some(module) = modules.iter().find(|module| module.addresses.contains(&address)) else {
             return;
         };

@@ -4,8 +4,8 @@ use crate::layout::PROFILE_VERSION;
 use crate::process::{self, Process, SHARED, Shared};
 use crate::sample;
 use crate::system::{self, syscall};
-use core::arch::{asm, naked_asm};
-use core::ffi::{c_int, c_void};
+use core::arch::naked_asm;
+use core::ffi::c_int;
 use core::mem::zeroed;
 use core::ptr::{null, null_mut};
 use core::sync::atomic::{AtomicPtr, Ordering};
@@ -75,9 +75,9 @@ pub fn release(process: &mut Process) {
     }
 }
 
-/// Runs an action during which this thread takes no sample.
-pub fn without_samples<T>(action: impl FnOnce() -> T) -> T {
-    let (blocked, mut before) = (1u64 << (SIGNAL - 1), 0u64);
+/// Runs an action during which this thread takes no sample and runs no handler.
+pub fn without_signals<T>(action: impl FnOnce() -> T) -> T {
+    let (blocked, mut before) = (u64::MAX, 0u64);
     // SAFETY: both sets are eight valid bytes.
     unsafe {
         _ = syscall!(SYS_rt_sigprocmask, libc::SIG_BLOCK, &raw const blocked, &raw mut before, 8);
@@ -103,15 +103,6 @@ extern "C" fn entry() {
     )
 }
 
-extern "C" fn handle(_: c_int, _: *mut libc::siginfo_t, context: *mut c_void) {
-    process::with(|process| {
-        let top = process.scratch.stack_top();
-        // SAFETY: the lock makes the scratch stack this thread's. The host's signal stack, on which
-        // this may run, can be too small for unwinding. `r12` survives the call.
-        unsafe {
-            asm!("mov r12, rsp", "mov rsp, {top}", "call {take}", "mov rsp, r12",
-                top = in(reg) top, take = sym sample::take, in("rdi") process, in("rsi") context,
-                out("r12") _, clobber_abi("C"));
-        }
-    });
+extern "C" fn handle(_: c_int, _: *mut libc::siginfo_t, context: &libc::ucontext_t) {
+    process::with(|process| sample::on_own_stack(process, sample::take, context));
 }

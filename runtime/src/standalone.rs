@@ -1,7 +1,7 @@
 //! What ties the runtime to the module it is linked into. Left out of the driver's copy.
 
 use crate::layout::{Home, PAGE_SIZE};
-use crate::{handover, hooks, module};
+use crate::{handover, hooks, module, watch};
 use core::arch::global_asm;
 use core::ffi::{c_char, c_int};
 
@@ -18,6 +18,11 @@ global_asm!(
     ".globl __parcc_home",
     ".hidden __parcc_home",
     "__parcc_home: .zero {home_size}",
+    ".bss",
+    ".balign 16",
+    ".globl __parcc_window",
+    ".hidden __parcc_window",
+    "__parcc_window: .zero 16",
     // Before the host's constructors, and after its destructors.
     ".section .init_array.00001, \"aw\", @init_array",
     ".balign 8",
@@ -37,6 +42,12 @@ global_asm!(
     "hook __parcc_signals_will_be_awaited, {wait}",
     "hook __parcc_signal_stack_will_change, {stack}",
     "hook __parcc_system_calls_will_be_filtered, {filter}",
+    "hook __parcc_access_in_window, 2f",
+    "2: mov %rsp, %rdx",
+    "mov %rbp, %rcx",
+    "lea __parcc_window(%rip), %r8",
+    "jmp {hit}",
+    hit = sym watch::hit,
     page_size = const PAGE_SIZE,
     home_size = const size_of::<Home>(),
     start = sym start,
@@ -51,6 +62,7 @@ global_asm!(
 
 unsafe extern "C" {
     static __parcc_home: Home;
+    static __parcc_window: watch::Window;
 }
 
 extern "C" fn start(
@@ -61,5 +73,5 @@ extern "C" fn start(
     // SAFETY: glibc gives constructors the arguments and environment of the process.
     unsafe { handover::if_tracing(&__parcc_home, count as usize, arguments, environment) };
     // SAFETY: the link step fills the home in only if the counters are whole pages.
-    unsafe { module::start(&__parcc_home) }
+    unsafe { module::start(&__parcc_home, &__parcc_window) }
 }

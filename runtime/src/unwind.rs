@@ -14,6 +14,7 @@ use gimli::{
 };
 
 const MOST_STEPS: usize = 1 << 16;
+const FRAME_POINTER: usize = 6;
 const STACK_POINTER: usize = 7;
 const RETURN_ADDRESS: usize = 16;
 /// Where a signal context keeps each register, in DWARF's numbering.
@@ -27,9 +28,30 @@ const CONTEXT_INDICES: [c_int; 17] = {
 
 type Bytes = EndianSlice<'static, LittleEndian>;
 
-/// Visits an address inside the interrupted instruction, then one inside each call around it.
-pub fn walk(context: &libc::ucontext_t, mut visit: impl FnMut(usize)) {
-    let registers = CONTEXT_INDICES.map(|index| context.uc_mcontext.gregs[index as usize] as u64);
+/// In DWARF's numbering.
+#[derive(Clone, Copy)]
+pub struct Registers([u64; 17]);
+
+impl Registers {
+    pub fn interrupted(context: &libc::ucontext_t) -> Self {
+        Self(CONTEXT_INDICES.map(|index| context.uc_mcontext.gregs[index as usize] as u64))
+    }
+
+    /// Enough to unwind from inside a call instruction.
+    pub fn at_call(returns_to: u64, stack: u64, frame: u64) -> Self {
+        let mut all = [0; _];
+        (all[RETURN_ADDRESS], all[STACK_POINTER], all[FRAME_POINTER]) =
+            (returns_to - 1, stack, frame);
+        Self(all)
+    }
+
+    pub fn stack_pointer(&self) -> usize {
+        self.0[STACK_POINTER] as usize
+    }
+}
+
+/// Visits an address inside the present instruction, then one inside each call around it.
+pub fn walk(Registers(registers): Registers, mut visit: impl FnMut(usize)) {
     let mut walker = Walker { registers, readable_page: 0 };
     let mut tables = UnwindContext::<usize, Storage>::new_in();
     let mut address = registers[RETURN_ADDRESS];

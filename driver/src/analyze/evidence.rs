@@ -1,18 +1,17 @@
 //! What traced runs say of a region: they can support `observed`, and they check every proof.
 
 use super::judge::{Region, Safe};
-use super::{Context, identity};
+use super::{Context, identity, measurements};
 use itertools::Itertools;
 use parcc_model::build::UnitId;
-use parcc_model::finding::{self, Location};
+use parcc_model::finding;
 use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::position::{Position, Span};
 use parcc_model::program::FunctionId;
 use parcc_model::proof::Proof;
-use parcc_model::trace::{Observation, Place, Site, TracePlan};
+use parcc_model::trace::{Observation, Place, Site, TracePlan, Watched};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
-use std::path::Path;
 
 /// A loop that nothing blocks but a dependence through memory, which may never arise.
 pub struct Open {
@@ -41,14 +40,15 @@ impl Open {
         let units: BTreeSet<_> = holders.map(|(unit, _)| unit.id).collect();
 
         let seen = observation(context, statement);
-        let has_conflict = seen.is_some_and(|seen| seen.has_conflict);
+        let is_sampled = !context.costs.loops[&statement].sampled.is_empty();
+        let has_conflict = is_sampled || seen.is_some_and(|seen| seen.has_conflict);
         let is_observed = !has_conflict
             && seen.is_some_and(|seen| {
                 seen.has_repeated && !seen.is_partial && seen.untraced_units.is_disjoint(&units)
             });
         let was_accepted =
             context.project.settings.accepted.contains_key(&identity::id(context, statement));
-        obstacles.extend(seen.is_none().then(|| Code::Untraced.about("", &[])));
+        obstacles.extend((seen.is_none() && !is_sampled).then(|| Code::Untraced.about("", &[])));
         let private_places =
             proofs.iter().flat_map(|proof| proof.private_places.iter().copied()).collect();
         Self {
@@ -77,8 +77,13 @@ pub fn cross_check(
             Err(open.obstacles.clone())
         };
     }
-    let private: FxHashSet<_> =
-        safe.plan.proof.private_places.iter().map(|&position| place(context, position)).collect();
+    let private: FxHashSet<_> = safe
+        .plan
+        .proof
+        .private_places
+        .iter()
+        .map(|&position| context.files.place(position))
+        .collect();
     let is_private = |site: &Site| {
         site.names_variable && site.places.first().is_some_and(|place| private.contains(place))
     };
@@ -102,39 +107,24 @@ pub fn trace_plan(context: &Context, regions: &[Region]) -> TracePlan {
         .flat_map(|safe| &safe.plan.proof.private_places);
     TracePlan {
         units: context.units.iter().map(|unit| unit.id).collect(),
-        open_loops: open().map(|(span, _)| place(context, span.start)).collect(),
+        open_loops: open().map(|(span, _)| context.files.place(span.start)).collect(),
+        heavy_bodies: context
+            .costs
+            .graph
+            .heavy_blocks()
+            .map(|start| context.files.place(start))
+            .collect(),
         reached_units: open().flat_map(|(_, open)| open.units.iter().copied()).collect(),
         private_places: open()
             .flat_map(|(_, open)| &open.private_places)
             .chain(of_safe)
-            .map(|&position| place(context, position))
+            .map(|&position| context.files.place(position))
             .collect(),
     }
 }
 
 pub fn summary(context: &Context, region: &Region) -> Option<finding::Trace> {
     let seen = observation(context, region.span)?;
-    let location = |file: &Path, line, column| Location {
-        file: context.files.relative(file).display().to_string(),
-        line,
-        column,
-    };
-    // A library's own lines mean little to its user.
-    let is_own = |place: &&Place| place.file.starts_with(&context.project.root);
-    let chain = |site: &Site| {
-        site.places
-            .iter()
-            .filter(is_own)
-            .map(|place| location(&place.file, place.line, place.column))
-            .collect()
-    };
-    let dependences = seen.dependences.iter().map(|seen| finding::Dependence {
-        kind: seen.kind,
-        earlier: chain(&seen.earlier),
-        later: chain(&seen.later),
-        distance: seen.distance,
-        count: seen.count,
-    });
     let texts =
         region.verdict.as_ref().map_or(std::slice::from_ref(&region.span), |safe| &safe.texts);
     let lines = texts.iter().flat_map(|text| {
@@ -150,15 +140,15 @@ pub fn summary(context: &Context, region: &Region) -> Option<finding::Trace> {
         runs: seen.runs,
         iterations: seen.iterations,
         complete: !seen.is_partial,
-        dependences: dependences.collect(),
-        unreached: unreached.map(|(file, line)| location(file, *line, 0)).collect(),
+        dependences: measurements::dependences(context, region.span, &seen.dependences),
+        unreached: unreached
+            .map(|(file, line)| {
+                context.files.locate(&Place { file: file.clone(), line: *line, column: 0 })
+            })
+            .collect(),
     })
 }
 
 fn observation<'s>(context: &'s Context, statement: Span) -> Option<&'s Observation> {
-    context.observations.loops.get(&place(context, statement.start))
-}
-
-fn place(context: &Context, Position { file, line, column }: Position) -> Place {
-    Place { file: context.files.path(file).into(), line, column }
+    context.observations.regions.get(&Watched::Loop(context.files.place(statement.start)))
 }

@@ -1,8 +1,10 @@
 //! The text of the program's files, and whether a patch may change each.
 
 use bstr::ByteSlice;
+use parcc_model::finding::Location;
 use parcc_model::position::{FileId, Position, Span};
 use parcc_model::program::Program;
+use parcc_model::trace::Place;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
@@ -46,6 +48,26 @@ impl<'f> Files<'f> {
 
     pub fn relative<'p>(&self, path: &'p Path) -> &'p Path {
         path.strip_prefix(self.root).unwrap_or(path)
+    }
+
+    pub fn place(&self, Position { file, line, column }: Position) -> Place {
+        Place { file: self.path(file).into(), line, column }
+    }
+
+    pub fn position(&self, &Place { ref file, line, column }: &Place) -> Option<Position> {
+        Some(Position {
+            file: self.program.files.position(|other| other.path == *file)?,
+            line,
+            column,
+        })
+    }
+
+    pub fn locate(&self, &Place { ref file, line, column }: &Place) -> Location {
+        Location { file: self.relative(file).display().to_string(), line, column }
+    }
+
+    pub fn location(&self, position: Position) -> Location {
+        self.locate(&self.place(position))
     }
 
     /// Empty for a file that is gone.

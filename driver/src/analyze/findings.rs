@@ -2,10 +2,10 @@
 
 use super::judge::Region;
 use super::select::{Patch, gain};
-use super::{Context, evidence, identity};
+use super::{Context, evidence, identity, measurements};
 use itertools::Itertools;
 use parcc_model::build::Link;
-use parcc_model::finding::{self, Grade, Location, Missing, Pattern, Reason, Report};
+use parcc_model::finding::{self, Grade, Missing, Pattern, Reason, Report};
 use parcc_model::obstacle::Obstacle;
 use parcc_model::position::Position;
 use parcc_model::proof::Role;
@@ -24,6 +24,7 @@ pub fn report(context: &Context, regions: &[Region], patches: &[Patch], links: &
         cores: context.cores,
         predicted_speedup: seconds / (seconds - saved).max(seconds / context.cores as f64),
         regions: regions.iter().map(|region| describe(context, region)).collect(),
+        functions: measurements::functions(context),
         patches: patches.iter().map(|patch| patch.name.clone()).collect(),
         missing: missing
             .map(|missing| Missing {
@@ -55,13 +56,17 @@ fn describe(context: &Context, region: &Region) -> finding::Region {
             .filter(|_| grade == Grade::Assumed)
             .map(|safe| identity::fingerprint(context, &safe.texts)),
         trace: evidence::summary(context, region),
-        location: location(context, region.span.start),
+        location: context.files.location(region.span.start),
         function: context.whole.program.functions[cost.hosts[0]].name.clone(),
         pattern: if combines { Pattern::Reduction } else { Pattern::Loop },
         grade,
         time_share: context.costs.share(&region.span),
         entries: cost.entries,
         iterations: cost.iterations,
+        trip_variation: cost.trip_variation(),
+        unevenness: cost.unevenness,
+        body: measurements::body(context, region.span),
+        sampled_dependences: measurements::dependences(context, region.span, &cost.sampled),
         patched: obstacles.is_empty(),
         guard: safe.map_or(Vec::new(), |safe| safe.edit.guard.clone()),
         assumptions,
@@ -83,14 +88,6 @@ fn reason(context: &Context, obstacle: &Obstacle) -> Reason {
     Reason {
         code: obstacle.code,
         message,
-        locations: places.map(|&place| location(context, place)).collect(),
-    }
-}
-
-fn location(context: &Context, Position { file, line, column }: Position) -> Location {
-    Location {
-        file: context.files.relative(context.files.path(file)).display().to_string(),
-        line,
-        column,
+        locations: places.map(|&place| context.files.location(place)).collect(),
     }
 }

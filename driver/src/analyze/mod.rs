@@ -7,6 +7,7 @@ mod findings;
 mod identity;
 mod judge;
 mod load;
+mod measurements;
 mod nesting;
 mod publish;
 mod select;

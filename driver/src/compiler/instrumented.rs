@@ -81,7 +81,7 @@ fn add_probes(line: &CommandLine, origin: Origin, path: &Path) -> Result<()> {
     let mut verdicts = FxHashMap::default();
     let is_own = |file: &PathBuf| !origin.is_system(&file.canonicalize().unwrap_or(file.clone()));
     let mut is_counted = |file| *verdicts.entry(file).or_insert_with_key(is_own);
-    let counters = module.add_probes(id, origin.language, alignment, &mut is_counted);
+    let counters = module.add_probes(id, origin.language, alignment, &mut is_counted)?;
     let Origin { language, source, directory, flags, files, .. } = origin;
     let bitcode = sources::compress_bitcode(&bitcode)?;
     let unit = Unit { id, language, source, directory, flags, files, counters, bitcode };

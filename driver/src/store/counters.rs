@@ -28,6 +28,12 @@ impl CounterLayout {
         CounterLayout { size: section.len(), ranges: ranges.collect() }
     }
 
+    /// The unit and the index of the counter at a word of the section.
+    pub fn counter_at(&self, word: usize) -> Option<(UnitId, usize)> {
+        let (id, range) = self.ranges.iter().find(|(_, range)| range.contains(&(word * WORD)))?;
+        Some((*id, word - range.start / WORD))
+    }
+
     /// Adds the counts in a run's image of the section to each unit's totals.
     pub fn add_up(&self, image: &[u8], totals: &mut FxHashMap<UnitId, Vec<u64>>) {
         for (id, range) in &self.ranges {

@@ -3,10 +3,9 @@
 use super::{State, StoredLink};
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
-use parcc_model::profile::{Frame, Profile, Stack};
-use parcc_runtime::layout::{
-    COUNTERS_OFFSET, Header, NODE_CAPACITY, Node, PROFILE_MAGIC, PROFILE_VERSION,
-};
+use parcc_model::profile::{Frame, Profile, Reuse, Stack};
+use parcc_model::trace::DependenceKind;
+use parcc_runtime::layout::{self, *};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -64,6 +63,8 @@ struct Totals {
     profile: Profile,
     /// The time of each chain of calls, outermost first.
     chains: BTreeMap<Vec<CodeAddress>, u64>,
+    /// The two chains of each of the profile's reuses.
+    reusing_chains: Vec<[Vec<CodeAddress>; 2]>,
 }
 
 impl Totals {
@@ -97,15 +98,29 @@ impl Totals {
         let nodes: Vec<Node> = nodes.map(bytemuck::pod_read_unaligned).collect();
         ensure!((0..).zip(&nodes).skip(1).all(|(index, node)| node.parent < index), "is damaged");
 
-        for (index, node) in (0..).zip(&nodes).filter(|(_, node)| node.nanoseconds != 0) {
-            let path = std::iter::successors(Some(index), |&index: &u32| {
-                Some(nodes[index as usize].parent)
-            });
+        let reuses = bytes[REUSES_OFFSET..COUNTERS_OFFSET].chunks_exact(size_of::<layout::Reuse>());
+        let reuses = reuses.map(bytemuck::pod_read_unaligned::<layout::Reuse>);
+        let reuses = reuses.filter(|reuse| reuse.change_count > 0).collect_vec();
+        ensure!(
+            reuses.iter().flat_map(|reuse| reuse.nodes).all(|node| node < header.node_count),
+            "is damaged"
+        );
+
+        let chain_of = |index: u32| {
+            let path =
+                std::iter::successors(Some(index), |&index| Some(nodes[index as usize].parent));
             let path = path.take_while(|&index| index != 0).map(|index| &nodes[index as usize]);
             let mut chain: Vec<_> = path.map(|node| (node.link, node.address)).collect();
             chain.reverse();
-            let total = self.chains.entry(chain).or_default();
+            chain
+        };
+        for (index, node) in (0..).zip(&nodes).filter(|(_, node)| node.nanoseconds != 0) {
+            let total = self.chains.entry(chain_of(index)).or_default();
             *total = total.saturating_add(node.nanoseconds);
+        }
+        for reuse in reuses {
+            self.reusing_chains.push(reuse.nodes.map(chain_of));
+            self.profile.reuses.push(without_chains(&reuse, stored));
         }
         stored.counters.add_up(&bytes[COUNTERS_OFFSET..], &mut self.profile.counts);
         self.profile.runs = self.profile.runs.saturating_add(header.runs);
@@ -114,8 +129,14 @@ impl Totals {
     }
 
     fn symbolize(self, state: &State, current: &[&StoredLink]) -> Result<Profile> {
-        let Totals { mut profile, chains, .. } = self;
-        let mut addresses = chains.keys().flatten().copied().unique().into_group_map();
+        let Totals { mut profile, chains, reusing_chains, .. } = self;
+        let mut addresses = chains
+            .keys()
+            .chain(reusing_chains.iter().flatten())
+            .flatten()
+            .copied()
+            .unique()
+            .into_group_map();
         let mut resolved_paths = FxHashMap::<String, PathBuf>::default();
         let mut frame_indices = FxHashMap::default();
         let mut frames_at = FxHashMap::<CodeAddress, Vec<u32>>::default();
@@ -139,14 +160,36 @@ impl Totals {
                 frames_at.insert((link, address), frames.collect());
             }
         }
+        let frames = |chain: Vec<CodeAddress>| {
+            chain.iter().filter_map(|address| frames_at.get(address)).flatten().copied().collect()
+        };
+        for (reuse, chains) in profile.reuses.iter_mut().zip(reusing_chains) {
+            reuse.chains = chains.map(frames);
+        }
         let mut stacks = BTreeMap::<Vec<u32>, u64>::new();
         for (chain, nanoseconds) in chains {
-            let frames = chain.iter().filter_map(|address| frames_at.get(address)).flatten();
-            let total = stacks.entry(frames.copied().collect()).or_default();
+            let total = stacks.entry(frames(chain)).or_default();
             *total = total.saturating_add(nanoseconds);
         }
         profile.stacks =
             stacks.into_iter().map(|(frames, nanoseconds)| Stack { frames, nanoseconds }).collect();
         Ok(profile)
+    }
+}
+
+fn without_chains(reuse: &layout::Reuse, stored: &StoredLink) -> Reuse {
+    let changes = reuse.changes.iter().take(reuse.change_count as usize).filter_map(|change| {
+        let (unit, index) = stored.counters.counter_at(change.word as usize)?;
+        Some((unit, index, change.amount.into()))
+    });
+    Reuse {
+        kind: match reuse.flags.map(|flags| flags & IS_WRITE != 0) {
+            [true, false] => DependenceKind::ReadAfterWrite,
+            [true, true] => DependenceKind::WriteAfterWrite,
+            [false, _] => DependenceKind::WriteAfterRead,
+        },
+        chains: Default::default(),
+        is_local: reuse.flags.iter().any(|flags| flags & IS_OF_LOCAL != 0),
+        changes: changes.collect(),
     }
 }

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 use parcc_llvm::TraceRequest;
 use parcc_model::build::{Language, Unit};
-use parcc_model::trace::{Place, Site, TracePlan};
+use parcc_model::trace::{Place, Site, TracePlan, Watched};
 use parcc_runtime::trace::layout::{
     MOST_LOOPS, MOST_SITES, MOST_UNITS, PRIVATE_SITE, THOROUGH_LOOP,
 };
@@ -35,7 +35,7 @@ struct Builder<'b> {
     chosen: Option<&'b TracePlan>,
     plan: &'b TracePlan,
     is_thorough: bool,
-    loops: Numbering<Place>,
+    loops: Numbering<Watched>,
     sites: Numbering<Site>,
 }
 
@@ -155,13 +155,18 @@ impl Builder<'_> {
                     .or_insert_with_key(|path| sources::resolve(unit, path))
                     .clone()
             };
-            let loop_number = |keyword: Place| {
-                let is_chosen = self.chosen.map_or_else(
-                    || unit.files.iter().any(|file| file.path == keyword.file),
-                    |plan| plan.open_loops.contains(&keyword),
-                );
+            let region_number = |watched: Watched| {
+                let is_chosen = match (&watched, self.chosen) {
+                    (Watched::Loop(keyword), Some(plan)) => plan.open_loops.contains(keyword),
+                    (Watched::Loop(keyword), None) => {
+                        unit.files.iter().any(|file| file.path == keyword.file)
+                    }
+                    (Watched::Body(start), _) => {
+                        self.is_thorough && self.plan.heavy_bodies.contains(start)
+                    }
+                };
                 is_chosen.then(|| {
-                    self.loops.number(keyword) << 1
+                    self.loops.number(watched) << 1
                         | if self.is_thorough { THOROUGH_LOOP } else { 0 }
                 })
             };
@@ -174,7 +179,7 @@ impl Builder<'_> {
             let request = TraceRequest {
                 unit: number as u64,
                 resolve: &resolve,
-                loop_number: &loop_number,
+                region_number: &region_number,
                 site_number: &site_number,
             };
             parcc_llvm::write_traced(&bitcode, &request, &path)?;

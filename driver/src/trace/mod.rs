@@ -13,7 +13,7 @@ use crate::store::State;
 use anyhow::{Context, Result, bail};
 use parcc_config::environment;
 use parcc_model::build::UnitId;
-use parcc_model::trace::{Place, Site};
+use parcc_model::trace::{Site, Watched};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
@@ -36,7 +36,7 @@ pub struct Arguments {
 struct Index {
     /// All units of the build, traced or not.
     units: Vec<UnitId>,
-    loops: Vec<Place>,
+    loops: Vec<Watched>,
     sites: Vec<Site>,
 }
 

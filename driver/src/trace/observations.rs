@@ -4,8 +4,9 @@ use super::{INDEX_FILE, Index};
 use crate::record;
 use crate::store::{State, files_in};
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 use parcc_model::build::{Unit, UnitId};
-use parcc_model::trace::{Dependence, DependenceKind, Observation, Place};
+use parcc_model::trace::{Dependence, DependenceKind, Observation, Site, Watched};
 use parcc_runtime::trace::index_of;
 use parcc_runtime::trace::layout::{self, Trace};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,9 +15,8 @@ use std::path::{Path, PathBuf};
 
 #[derive(Default)]
 pub struct Observations {
-    /// By the place of the loop's keyword.
-    pub loops: FxHashMap<Place, Observation>,
-    /// Each line that reads or writes memory, and whether any run did so inside a traced loop.
+    pub regions: FxHashMap<Watched, Observation>,
+    /// Each line that accesses memory or calls, and whether any run did so inside a traced loop.
     pub lines: BTreeMap<(PathBuf, u32), bool>,
 }
 
@@ -50,11 +50,6 @@ impl Observations {
                 Ok(_) => _ = std::fs::remove_dir_all(folder),
             }
         }
-        for observation in observations.loops.values_mut() {
-            observation.dependences.sort_by(|a, b| {
-                (a.kind, &a.earlier, &a.later).cmp(&(b.kind, &b.earlier, &b.later))
-            });
-        }
         observations
     }
 
@@ -72,7 +67,7 @@ impl Observations {
             .zip(&trace.loops)
             .filter(|(_, record)| record.entries > 0 || record.missed > 0)
         {
-            let seen = self.loops.entry(keyword.clone()).or_default();
+            let seen = self.regions.entry(keyword.clone()).or_default();
             let iterations = record.headers.saturating_sub(record.entries);
             (seen.runs, seen.iterations) =
                 (seen.runs + 1, seen.iterations.saturating_add(iterations));
@@ -82,13 +77,20 @@ impl Observations {
             seen.untraced_units.extend(&untraced);
         }
         for conflict in trace.conflicts.iter().filter(|conflict| conflict.count > 0) {
-            let [earlier, later] =
-                [conflict.earlier, conflict.later].map(|site| &index.sites[site as usize >> 1]);
-            let Some(seen) = self
-                .loops
-                .get_mut(&index.loops[index_of(conflict.carrier)])
-                .filter(|_| !(earlier.is_private && later.is_private))
-            else {
+            let [earlier, later] = [conflict.earlier, conflict.later].map(|number| {
+                let sites = trace
+                    .chain(number)
+                    .map(|(_, site)| &index.sites[site as usize >> 1])
+                    .collect_vec();
+                Site {
+                    places: sites.iter().flat_map(|site| site.places.clone()).collect(),
+                    ..*sites[0]
+                }
+            });
+            let watched = &index.loops[index_of(conflict.carrier)];
+            let is_copied =
+                earlier.is_private && later.is_private && matches!(watched, Watched::Loop(_));
+            let Some(seen) = self.regions.get_mut(watched).filter(|_| !is_copied) else {
                 continue;
             };
             let kind = match conflict.kind {
@@ -97,25 +99,13 @@ impl Observations {
                 _ => DependenceKind::WriteAfterWrite,
             };
             let distance = Some(conflict.distance).filter(|&distance| distance != u64::MAX);
-            match seen
-                .dependences
-                .iter_mut()
-                .find(|known| (known.kind, &known.earlier, &known.later) == (kind, earlier, later))
-            {
-                Some(known) => {
-                    (known.count, known.distance) = (
-                        known.count.saturating_add(conflict.count),
-                        known.distance.into_iter().chain(distance).min(),
-                    )
-                }
-                None => seen.dependences.push(Dependence {
-                    kind,
-                    earlier: earlier.clone(),
-                    later: later.clone(),
-                    distance,
-                    count: conflict.count,
-                }),
-            }
+            seen.dependences.push(Dependence {
+                kind,
+                earlier,
+                later,
+                distance,
+                count: conflict.count,
+            });
         }
         for (site, flags) in index.sites.iter().zip(trace.sites.chunks(2)) {
             for place in &site.places {
@@ -138,7 +128,8 @@ fn read(path: &Path, index: &Index) -> Result<Box<Trace>> {
     ensure!(bytes.len() == size_of::<Trace>(), "is truncated");
     let mut trace = bytemuck::zeroed_box::<Trace>();
     bytemuck::bytes_of_mut(&mut *trace).copy_from_slice(&bytes);
-    let is_known = |site: u32| (site as usize >> 1) < index.sites.len();
+    let is_known =
+        |number| trace.chain(number).all(|(_, site)| (site as usize >> 1) < index.sites.len());
     let mut conflicts = trace.conflicts.iter().filter(|conflict| conflict.count > 0);
     ensure!(
         conflicts.all(|conflict| index_of(conflict.carrier) < index.loops.len()

@@ -139,8 +139,8 @@ fn counted_loops_are_exact_and_still_vectorised() {
     let counts = unit.counters.iter().zip(&recorded.profile.counts[&unit.id]);
     let first: Vec<_> =
         counts.filter(|(block, _)| block.function == 0).map(|(_, &count)| count).collect();
-    // The entry and the loop's test, for three calls with 1000 elements.
-    assert_eq!(first, [3, 3003]);
+    // The entry and the loop's test, then its squares, for three calls with 1000 elements.
+    assert_eq!(first, [3, 3003, 3 * 1001 * 1001]);
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod distributed;
 mod fallback;
 mod hosts;
 mod links;
+mod measurements;
 mod profiles;
 mod projects;
 mod support;

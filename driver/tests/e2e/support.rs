@@ -172,7 +172,7 @@ pub fn entries_of_first_function(recorded: &Recorded, source: &str) -> u64 {
     let units = recorded.units.iter().filter(|unit| unit.source.ends_with(source));
     let counts =
         units.flat_map(|unit| unit.counters.iter().zip(&recorded.profile.counts[&unit.id]));
-    let entry = CountedBlock { function: 0, block: 0 };
+    let entry = CountedBlock { function: 0, block: 0, is_squared: false };
     counts.filter(|&(&block, _)| block == entry).map(|(_, count)| count).sum()
 }
 

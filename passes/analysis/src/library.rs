@@ -2,7 +2,8 @@
 //!
 //! No function here keeps a pointer that it is given, or calls back.
 
-use parcc_model::program::Symbol;
+use parcc_model::ir::{Body, ValueId};
+use parcc_model::program::{Program, Symbol};
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
@@ -239,6 +240,10 @@ pub fn model(symbol: &Symbol) -> Option<Model> {
         .copied()
 }
 
+pub fn model_of(program: &Program, body: &Body, call: ValueId) -> Option<Model> {
+    model(&program.symbols[body.direct_callee(call)?])
+}
+
 /// The plain name of an intrinsic such as `llvm.maxnum.f64`.
 pub fn maths_name(name: &str) -> &str {
     name.strip_prefix("llvm.").and_then(|rest| rest.split('.').next()).unwrap_or(name)
@@ -247,6 +252,10 @@ pub fn maths_name(name: &str) -> &str {
 impl Model {
     pub fn use_of(&self, argument: usize) -> Use {
         self.arguments[argument.min(self.arguments.len() - 1)]
+    }
+
+    pub fn uses_stream(&self) -> bool {
+        self.conduct == Stream
     }
 
     pub fn allocates(&self) -> bool {

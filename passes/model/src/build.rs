@@ -55,6 +55,8 @@ pub struct CountedBlock {
     pub function: u32,
     /// Position among that function's blocks.
     pub block: u32,
+    /// The block is a loop's header, and the counter sums the squares of its count in each entry.
+    pub is_squared: bool,
 }
 
 /// One linked executable or shared library.

@@ -17,6 +17,8 @@ pub struct Report {
     pub predicted_speedup: f64,
     /// Hottest first.
     pub regions: Vec<Region>,
+    /// The sampled call graph, hottest first.
+    pub functions: Vec<Function>,
     /// The names of the patch files.
     pub patches: Vec<String>,
     pub missing: Vec<Missing>,
@@ -34,6 +36,13 @@ pub struct Region {
     pub time_share: f64,
     pub entries: u64,
     pub iterations: u64,
+    /// The standard deviation of its trip count over the mean, if it is an innermost loop.
+    pub trip_variation: Option<f64>,
+    /// The same for the time of its iterations, at most, judged by the loops inside it.
+    pub unevenness: f64,
+    pub body: Block,
+    /// Those between iterations that the profiled runs came upon.
+    pub sampled_dependences: Vec<Dependence>,
     pub patched: bool,
     /// What the patch tests before it uses threads, as it is spelled there.
     pub guard: Vec<String>,
@@ -94,12 +103,60 @@ pub struct Trace {
 #[derive(Debug, Serialize)]
 pub struct Dependence {
     pub kind: DependenceKind,
-    /// Each access, then the inlined calls that lead to it.
+    pub variable: String,
+    /// Each access, then the calls that lead to it from the region.
     pub earlier: Vec<Location>,
     pub later: Vec<Location>,
     /// The fewest iterations between the two, if that is known.
     pub distance: Option<u64>,
     pub count: u64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Function {
+    pub name: String,
+    #[serde(flatten)]
+    pub location: Location,
+    pub entries: Option<u64>,
+    pub time_share: f64,
+    /// Without the project's functions that it calls.
+    pub own_time_share: f64,
+    /// The most times that it was on one sampled stack.
+    pub recursion_depth: usize,
+    pub calls: Vec<Call>,
+    pub body: Block,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Call {
+    pub line: u32,
+    pub column: u32,
+    pub count: Option<u64>,
+    pub time_share: f64,
+    pub targets: Vec<Target>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Target {
+    pub function: String,
+    #[serde(flatten)]
+    pub location: Location,
+    pub time_share: f64,
+}
+
+/// The body of a function or a loop.
+#[derive(Debug, Serialize)]
+pub struct Block {
+    pub statements: Vec<Statement>,
+    /// Those between its statements, if it was traced.
+    pub dependences: Option<Vec<Dependence>>,
+}
+
+/// A line, or a loop that starts on it.
+#[derive(Debug, Serialize)]
+pub struct Statement {
+    pub line: u32,
+    pub time_share: f64,
 }
 
 /// A source that was built without instrumentation.

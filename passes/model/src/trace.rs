@@ -16,6 +16,13 @@ pub struct Place {
     pub column: u32,
 }
 
+/// A loop by its keyword; a body by that of its loop, or by its function's line.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Watched {
+    Loop(Place),
+    Body(Place),
+}
+
 /// What an analysis leaves for the traced runs after it.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct TracePlan {
@@ -23,16 +30,18 @@ pub struct TracePlan {
     pub units: BTreeSet<UnitId>,
     /// The keywords of the loops that only a trace can decide.
     pub open_loops: BTreeSet<Place>,
-    /// The units that those loops may run code of.
+    /// The bodies that have several heavy statements.
+    pub heavy_bodies: BTreeSet<Place>,
+    /// The units that open loops may run code of.
     pub reached_units: BTreeSet<UnitId>,
     /// Where safe and open loops name the variables that their clauses copy.
     pub private_places: BTreeSet<Place>,
 }
 
-/// An instruction that reads or writes memory.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+/// An instruction that reads or writes memory, or calls.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Site {
-    /// Its own place, then those of the calls that it was inlined through.
+    /// Its own place, then those of the calls that lead to it.
     pub places: Vec<Place>,
     /// It names a variable, rather than going through a pointer or a subscript.
     pub names_variable: bool,
@@ -40,7 +49,7 @@ pub struct Site {
     pub is_private: bool,
 }
 
-/// What all traced runs together saw of one loop.
+/// What all traced runs together saw of one loop or body.
 #[derive(Clone, Debug, Default)]
 pub struct Observation {
     /// The runs that entered it.
@@ -67,7 +76,7 @@ pub struct Dependence {
     pub count: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum DependenceKind {

@@ -1,14 +1,17 @@
 //! The time, entries and iterations of each loop in the project's own files.
 
+use crate::call_graph::CallGraph;
 use crate::estimate::{Counts, Estimator};
+use crate::reuses;
 use index_vec::IndexVec;
 use itertools::Itertools;
 use parcc_model::build::Unit;
 use parcc_model::cfg::BlockId;
 use parcc_model::ir::Op;
 use parcc_model::position::{Position, Span};
-use parcc_model::profile::Profile;
+use parcc_model::profile::{Frame, Profile};
 use parcc_model::program::{FunctionId, Program};
+use parcc_model::trace::Dependence;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
@@ -19,6 +22,7 @@ pub struct Costs {
     pub loops: BTreeMap<Span, LoopCost>,
     pub seconds: f64,
     pub runs: u64,
+    pub graph: CallGraph,
     /// The places of the calls that were made, or whose blocks have no counter.
     calls: FxHashSet<Position>,
 }
@@ -34,12 +38,18 @@ pub struct LoopCost {
     pub seconds: f64,
     /// The bytes that its own text stores to arrays and structures, repeats included.
     pub stored_bytes: f64,
+    /// Over its entries, the sum of the squares of how often each made its test.
+    squared_tests: Option<f64>,
+    /// The mean [`Self::trip_variation`] of the loops inside it, weighted by time.
+    pub unevenness: f64,
+    pub sampled: Vec<Dependence>,
 }
 
 impl Costs {
     /// `program` must still have the blocks that were counted.
     pub fn new(program: &Program, units: &[Unit], profile: &Profile) -> Self {
-        let counts = block_counts(program, units, profile);
+        let [counts, squares] =
+            [false, true].map(|is_squared| block_counts(program, units, profile, is_squared));
         let mut estimator = Estimator::new(program, &counts);
         let (mut loops, mut calls) = (BTreeMap::<Span, LoopCost>::new(), FxHashSet::default());
         let mut estimated = f64::MIN_POSITIVE;
@@ -65,6 +75,9 @@ impl Costs {
                 let cost = loops.entry(span).or_default();
                 cost.hosts.extend(Some(id).filter(|id| !cost.hosts.contains(id)));
                 cost.entries += entries;
+                if let Some(&squares) = squares[id].get(&found.header) {
+                    *cost.squared_tests.get_or_insert_default() += squares as f64;
+                }
                 cost.stored_bytes +=
                     found.blocks.iter().map(|&block| seconds[block].stored_bytes).sum::<f64>();
                 cost.iterations += count(found.header).unwrap_or(0).saturating_sub(entries);
@@ -81,13 +94,27 @@ impl Costs {
         let doubt = SECONDS_OF_EQUAL_TRUST / (sampled + SECONDS_OF_EQUAL_TRUST);
         // A few samples measure the whole far better than any part of it.
         let seconds = (doubt.powi(2) * estimated + (1.0 - doubt.powi(2)) * sampled).max(1e-9);
-        let samples = sampled_seconds(program, profile, loops.keys().copied());
-        for (span, cost) in &mut loops {
-            let by_samples = samples.get(span).map_or(0.0, |own| own / sampled);
-            cost.seconds = seconds
-                * (doubt * (cost.seconds / estimated).min(1.0) + (1.0 - doubt) * by_samples);
+        let (places, around) = locate_frames(program, profile, loops.keys().copied());
+        for cost in loops.values_mut() {
+            cost.seconds = seconds * doubt * (cost.seconds / estimated).min(1.0);
         }
-        Self { loops, seconds, runs: profile.runs, calls }
+        for stack in &profile.stacks {
+            let time = seconds * (1.0 - doubt) * stack.nanoseconds as f64 * 1e-9 / sampled;
+            let inwards = stack.frames.iter().flat_map(|&frame| &around[frame as usize]);
+            let (innermost, outer) = (inwards.clone().last(), inwards.unique());
+            let variation = innermost.and_then(|span| loops[span].trip_variation()).unwrap_or(0.0);
+            for span in outer {
+                let cost = loops.get_mut(span).expect("frames are placed in known loops");
+                cost.seconds += time;
+                cost.unevenness += if Some(span) == innermost { 0.0 } else { time * variation };
+            }
+        }
+        loops.values_mut().for_each(|cost| cost.unevenness /= cost.seconds.max(f64::MIN_POSITIVE));
+        for (span, dependence) in reuses::carried(program, units, profile, &around) {
+            loops.entry(span).or_default().sampled.push(dependence);
+        }
+        let graph = CallGraph::new(program, &counts, profile, &places, &around);
+        Self { loops, seconds, runs: profile.runs, graph, calls }
     }
 
     pub fn share(&self, span: &Span) -> f64 {
@@ -104,48 +131,53 @@ impl LoopCost {
     pub fn trips(&self) -> f64 {
         self.iterations as f64 / self.entries.max(1) as f64
     }
+
+    /// The standard deviation of that number, over the mean. Only innermost loops have one.
+    pub fn trip_variation(&self) -> Option<f64> {
+        let squares =
+            self.squared_tests.filter(|_| self.iterations > 0)? / self.entries.max(1) as f64;
+        Some((squares - (self.trips() + 1.0).powi(2)).max(0.0).sqrt() / self.trips())
+    }
 }
 
-fn block_counts(program: &Program, units: &[Unit], profile: &Profile) -> Counts {
+fn block_counts(program: &Program, units: &[Unit], profile: &Profile, is_squared: bool) -> Counts {
     let mut counts: Counts =
         program.functions.iter().map(|_| FxHashMap::default()).collect::<IndexVec<_, _>>();
     for (unit, functions) in units.iter().zip(&program.unit_functions) {
-        for (counter, &count) in
-            unit.counters.iter().zip(profile.counts.get(&unit.id).into_iter().flatten())
+        for (counter, &count) in unit
+            .counters
+            .iter()
+            .zip(profile.counts.get(&unit.id).into_iter().flatten())
+            .filter(|(counter, _)| counter.is_squared == is_squared)
         {
             let total = counts[functions[counter.function as usize]]
                 .entry(BlockId::from_raw(counter.block))
                 .or_default();
-            *total = total.saturating_add(count).min(1 << 56);
+            *total = total.saturating_add(count).min(if is_squared { u64::MAX } else { 1 << 56 });
         }
     }
     counts
 }
 
-fn sampled_seconds(
+/// The place of each of the profile's frames, and the loops around it, outermost first.
+fn locate_frames(
     program: &Program,
     profile: &Profile,
     loops: impl Iterator<Item = Span>,
-) -> FxHashMap<Span, f64> {
-    let by_file = loops.into_group_map_by(|span| &program.files[span.start.file].path);
-    let around: Vec<Vec<Span>> = (profile.frames.iter())
-        .map(|frame| {
-            let holds = |span: &&Span| {
-                let column = if frame.column == 0 && frame.line == span.start.line {
-                    span.start.column
-                } else {
-                    frame.column
-                };
-                span.contains(Position { file: span.start.file, line: frame.line, column })
-            };
-            by_file.get(&frame.file).into_iter().flatten().filter(holds).copied().collect()
-        })
-        .collect();
-    let mut seconds = FxHashMap::default();
-    for stack in &profile.stacks {
-        for &span in stack.frames.iter().flat_map(|&frame| &around[frame as usize]).unique() {
-            *seconds.entry(span).or_default() += stack.nanoseconds as f64 * 1e-9;
-        }
-    }
-    seconds
+) -> (Vec<Position>, Vec<Vec<Span>>) {
+    let by_file = loops.into_group_map_by(|span| span.start.file);
+    let files: FxHashMap<_, _> =
+        program.files.iter_enumerated().map(|(id, file)| (&file.path, id)).collect();
+    let locate = |Frame { file, line, column }: &Frame| {
+        let place = files.get(file).map_or(Position::NOWHERE, |&file| Position {
+            file,
+            line: *line,
+            column: *column,
+        });
+        let holds = |span: &&Span| {
+            span.contains(place) || (place.column == 0 && place.line == span.start.line)
+        };
+        (place, by_file.get(&place.file).into_iter().flatten().filter(holds).copied().collect())
+    };
+    profile.frames.iter().map(locate).unzip()
 }

@@ -1,9 +1,11 @@
 //! Decides where threads pay, and how a proven loop is to use them.
 
+mod call_graph;
 mod choice;
 mod costs;
 mod estimate;
 mod parallel_loop;
+mod reuses;
 mod verifier;
 
 pub use choice::{Offer, choose};

@@ -1,7 +1,7 @@
 //! The ranked report that `parcc analyze` prints.
 
 use itertools::Itertools;
-use parcc_model::finding::{Location, Region, Report, Trace};
+use parcc_model::finding::{Dependence, Location, Region, Report, Trace};
 use parcc_model::obstacle::Code;
 
 /// Patched regions are all shown. Of the others, these many.
@@ -84,30 +84,39 @@ fn describe(region: &Region) -> Vec<String> {
         places => format!("{} ({})", reason.message, places.iter().map(place).join(", ")),
     });
     let guard = region.guard.iter().filter(|_| region.patched).map(|test| format!("if {test}"));
+    let sampled = describe_dependences(
+        "sampled",
+        if region.patched { &[] } else { &region.sampled_dependences },
+    );
     [head]
         .into_iter()
         .chain(
             reasons
-                .chain(region.trace.iter().flat_map(describe_trace))
+                .chain(region.trace.as_ref().map_or(sampled, describe_trace))
                 .chain(guard)
                 .map(|detail| format!("{:26}{detail}", "")),
         )
         .collect()
 }
 
+fn describe_dependences(how: &str, dependences: &[Dependence]) -> Vec<String> {
+    let lines = dependences.iter().map(
+        |Dependence { kind, variable, earlier, later, distance, .. }| {
+            let distance =
+                distance.map_or(String::new(), |distance| format!(" at distance {distance}"));
+            let places = [earlier, later]
+                .into_iter()
+                .filter_map(|chain| chain.first())
+                .map(place)
+                .join(", ");
+            format!("{how}: {kind} of `{variable}`{distance} ({places})")
+        },
+    );
+    lines.unique().take(MOST_DEPENDENCES).collect()
+}
+
 fn describe_trace(trace: &Trace) -> Vec<String> {
-    let dependences = trace.dependences.iter().map(|dependence| {
-        let distance = dependence
-            .distance
-            .map_or(String::new(), |distance| format!(" at distance {distance}"));
-        let places = [&dependence.earlier, &dependence.later]
-            .into_iter()
-            .filter_map(|chain| chain.first())
-            .map(place)
-            .join(", ");
-        format!("traced: {}{distance} ({places})", dependence.kind)
-    });
-    let mut lines = dependences.unique().take(MOST_DEPENDENCES).collect_vec();
+    let mut lines = describe_dependences("traced", &trace.dependences);
     if lines.is_empty() && trace.complete {
         let more = if trace.unreached.len() > MOST_UNREACHED { " and more" } else { "" };
         lines.push(format!("traced: no conflict in {} iterations", trace.iterations));

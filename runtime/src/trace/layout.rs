@@ -10,8 +10,13 @@ pub const MOST_UNITS: usize = 1 << 14;
 pub const MOST_LOOPS: usize = 1 << 14;
 pub const MOST_CONFLICTS: usize = 1 << 14;
 pub const SITE_BITS: u32 = 20;
-pub const MOST_SITES: usize = 1 << SITE_BITS;
+/// A site's number is twice its index, and flags.
+pub const MOST_SITES: usize = 1 << (SITE_BITS - 1);
+pub const MOST_CHAINS: usize = MOST_SITES / 2;
 
+/// Set in a site's number if its index is into [`Trace::chains`].
+pub const CHAINED_SITE: u32 = MOST_SITES as u32;
+pub const NO_CALLER: u32 = u32::MAX;
 /// Set in a site's number if a clause may give each thread its own copy of what it accesses.
 pub const PRIVATE_SITE: u32 = 1;
 /// Set in a loop's number if it is to be traced on after a conflict has settled its verdict.
@@ -31,6 +36,29 @@ pub struct Trace {
     pub loops: [LoopRecord; MOST_LOOPS],
     /// A hash table. An entry with a count of zero is empty.
     pub conflicts: [Conflict; MOST_CONFLICTS],
+    pub chains: [Link; MOST_CHAINS],
+}
+
+/// A site, under the calls that lead to it. The caller comes earlier in [`Trace::chains`].
+#[derive(Clone, Copy, PartialEq)]
+#[repr(C)]
+pub struct Link {
+    pub caller: u32,
+    pub site: u32,
+}
+
+impl Trace {
+    /// A site and each call around it: its number with its callers, and without.
+    pub fn chain(&self, number: u32) -> impl Iterator<Item = (u32, u32)> {
+        let link = |number: u32| {
+            let index = (number as usize >> 1) % MOST_CHAINS;
+            (number & CHAINED_SITE != 0).then(|| self.chains[index])
+        };
+        let caller =
+            move |&number: &u32| link(number).map(|link| link.caller).filter(|&it| it < number);
+        core::iter::successors(Some(number), caller)
+            .map(move |it| (it, link(it).map_or(it, |link| link.site)))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -62,4 +90,10 @@ pub const READ_AFTER_WRITE: u32 = 0;
 pub const WRITE_AFTER_READ: u32 = 1;
 pub const WRITE_AFTER_WRITE: u32 = 2;
 
-plain_data!(Trace, LoopRecord, Conflict);
+/// What a library call does to a stream or descriptor, and to its file.
+pub const MOVES: u32 = 1;
+pub const CLOSES: u32 = 2;
+pub const READS_FILE: u32 = 4;
+pub const WRITES_FILE: u32 = 8;
+
+plain_data!(Trace, Link, LoopRecord, Conflict);

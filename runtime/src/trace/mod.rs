@@ -1,16 +1,21 @@
-//! The tracer: finds every dependence between the iterations of chosen loops.
+//! The tracer: finds every dependence between the iterations of chosen loops, and between the
+//! statements of chosen blocks, which it treats as iterations too.
 //!
 //! It is a shared library of its own, which only traced builds load. It follows the thread that
 //! loaded it; a loop that another thread enters counts as missed.
 
+mod chains;
 mod conflicts;
+mod files;
 pub mod layout;
 mod levels;
 mod shadow;
 #[cfg(parcc_tracer)]
 mod standalone;
 
+use chains::Chains;
 use conflicts::record;
+use files::Files;
 use layout::*;
 use levels::Levels;
 use shadow::{Cell, Shadow, Stamp};
@@ -18,10 +23,15 @@ use shadow::{Cell, Shadow, Stamp};
 /// After a loop's first conflict, this many more iterations and accesses are traced in all.
 const STEPS_AFTER_CONFLICT: u64 = 1 << 21;
 
+/// A block is traced only this deep, which leaves room for the loops inside it.
+const MOST_DEPTH_OF_BLOCK: usize = 5;
+
 pub struct Tracer {
     trace: &'static mut Trace,
     shadow: Shadow,
     levels: Levels,
+    chains: Chains,
+    files: Files,
     steps: u64,
     /// For each loop with a conflict, the step at which its tracing ends.
     deadlines: &'static mut [u64; MOST_LOOPS],
@@ -33,7 +43,15 @@ impl Tracer {
         (trace.magic, trace.version) = (MAGIC, VERSION);
         // SAFETY: zeros are valid numbers.
         let deadlines = unsafe { shadow::zeroed()? };
-        Some(Self { trace, shadow: Shadow::new()?, levels: Levels::new(), steps: 0, deadlines })
+        Some(Self {
+            trace,
+            shadow: Shadow::new()?,
+            levels: Levels::new(),
+            chains: Chains::new()?,
+            files: Files::new()?,
+            steps: 0,
+            deadlines,
+        })
     }
 
     pub fn is_active(&self) -> bool {
@@ -46,6 +64,40 @@ impl Tracer {
         let is_traced = !self.is_settled(number) && self.levels.push(number, frame);
         let record = self.record(number);
         *(if is_traced { &mut record.entries } else { &mut record.missed }) += 1;
+    }
+
+    /// Of a recursive function's blocks, only the outermost is traced.
+    pub fn enter_block(&mut self, number: u32, frame: usize) {
+        self.leave(number, frame);
+        let depth = self.levels.depth();
+        if depth < MOST_DEPTH_OF_BLOCK
+            && (0..depth).all(|outer| self.levels.number(outer) != number)
+        {
+            self.enter(number, frame);
+            self.iterate(number, frame);
+        }
+    }
+
+    /// The number of a site that is reached under some calls.
+    #[inline]
+    pub fn site(&mut self, caller: u32, site: u32) -> u32 {
+        self.trace.sites[site as usize % MOST_SITES] = 1;
+        self.chains.number(self.trace, Link { caller, site })
+    }
+
+    /// `stream` is the address of an object, which stands for its position if it has no descriptor.
+    pub fn transfer(&mut self, stream: Option<usize>, descriptor: i32, flags: u32, site: u32) {
+        if let Some(position) =
+            self.files.position(descriptor).or(stream).filter(|_| flags & MOVES != 0)
+        {
+            self.write(position, 8, site);
+            self.forget(position, if flags & CLOSES != 0 { 8 } else { 0 });
+        }
+        match self.files.contents(descriptor) {
+            Some(file) if flags & WRITES_FILE != 0 => self.write(file, 8, site),
+            Some(file) if flags & READS_FILE != 0 => self.read(file, 8, site),
+            _ => {}
+        }
     }
 
     #[inline]
@@ -69,7 +121,7 @@ impl Tracer {
 
     #[inline]
     pub fn read(&mut self, address: usize, bytes: usize, site: u32) {
-        self.touch(address, bytes, site, |tracer, cell| {
+        self.touch(address, bytes, |tracer, cell| {
             let (levels, written) = (&tracer.levels, cell.written);
             let carriers = levels.carriers(cell.read.time(), cell.read.levels());
             cell.read = Stamp::new(levels.now(), carriers, site);
@@ -81,7 +133,7 @@ impl Tracer {
 
     #[inline]
     pub fn write(&mut self, address: usize, bytes: usize, site: u32) {
-        self.touch(address, bytes, site, |tracer, cell| {
+        self.touch(address, bytes, |tracer, cell| {
             let Cell { written, read } = core::mem::replace(
                 cell,
                 Cell { written: Stamp::new(tracer.levels.now(), 0, site), read: Stamp::NEVER },
@@ -109,11 +161,9 @@ impl Tracer {
         &mut self,
         mut address: usize,
         mut bytes: usize,
-        site: u32,
         visit: impl Fn(&mut Self, &mut Cell),
     ) {
         self.steps += 1;
-        self.trace.sites[site as usize % MOST_SITES] = 1;
         while bytes > 0 {
             let Some((cells, covered)) = self.shadow.cells(address, bytes) else {
                 return self.fail();

@@ -1,15 +1,19 @@
 //! The functions that traced code calls, and the file that a run leaves beside the library.
 
 use super::Tracer;
-use super::layout::{MOST_UNITS, Trace};
+use super::layout::{MOST_UNITS, NO_CALLER, Trace};
 use crate::system::{self, READ_WRITE, Text, syscall};
 use core::arch::asm;
 use core::ffi::CStr;
 use core::fmt::Write;
 
-/// Not zero while a traced loop runs. Traced code tests it before each call but `__parcc_enter`.
+/// Not zero while a traced loop runs. Traced code tests it before each call but those that enter.
 #[unsafe(no_mangle)]
 static mut __parcc_is_tracing: u8 = 0;
+
+/// The calls that lead to the function that is about to start.
+#[unsafe(no_mangle)]
+static mut __parcc_chain: u64 = NO_CALLER as u64;
 
 static mut TRACER: Option<Tracer> = None;
 /// The traced thread, or zero while the tracer is at work, so that a signal handler passes it by.
@@ -90,6 +94,9 @@ fn with_loops(action: impl FnOnce(&mut Tracer)) -> bool {
         action(tracer);
         // SAFETY: only the traced thread writes it, and others pass the tracer by in any case.
         unsafe { __parcc_is_tracing = tracer.is_active().into() };
+        if !tracer.is_active() {
+            set_chain(NO_CALLER);
+        }
     })
 }
 
@@ -126,16 +133,69 @@ extern "C" fn __parcc_leave(frame: usize, number: u64) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parcc_read(address: usize, bytes: usize, site: u64) {
-    with_tracer(|tracer| tracer.read(address, bytes, site as u32));
+extern "C" fn __parcc_enter_block(frame: usize, number: u64) {
+    with_loops(|tracer| tracer.enter_block(number as u32, frame));
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parcc_write(address: usize, bytes: usize, site: u64) {
-    with_tracer(|tracer| tracer.write(address, bytes, site as u32));
+extern "C" fn __parcc_read(address: usize, bytes: usize, caller: u64, site: u64) {
+    at_site(caller, site, |tracer, site| tracer.read(address, bytes, site));
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parcc_forget(address: usize, bytes: usize) {
+extern "C" fn __parcc_write(address: usize, bytes: usize, caller: u64, site: u64) {
+    at_site(caller, site, |tracer, site| tracer.write(address, bytes, site));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __parcc_file(file: *mut libc::FILE, flags: u64, caller: u64, site: u64) {
+    if !file.is_null() {
+        let mut descriptor = -1;
+        // SAFETY: the program is about to use the stream itself.
+        system::keeping_errno(|| descriptor = unsafe { libc::fileno(file) });
+        at_site(caller, site, |tracer, site| {
+            tracer.transfer(Some(file as usize), descriptor, flags as u32, site)
+        });
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __parcc_descriptor(descriptor: u64, flags: u64, caller: u64, site: u64) {
+    at_site(caller, site, |tracer, site| {
+        tracer.transfer(None, descriptor as i32, flags as u32, site)
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __parcc_stream(stream: usize, flags: u64, caller: u64, site: u64) {
+    at_site(caller, site, |tracer, site| tracer.transfer(Some(stream), -1, flags as u32, site));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __parcc_allocation(address: usize, bytes: usize) {
     with_tracer(|tracer| tracer.forget(address, if address == 0 { 0 } else { bytes }));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __parcc_call(caller: u64, site: u64) {
+    at_site(caller, site, |_, site| set_chain(site));
+}
+
+/// A library may call back more than once.
+#[unsafe(no_mangle)]
+extern "C" fn __parcc_return(caller: u64) {
+    with_tracer(|_| set_chain(caller as u32));
+}
+
+#[inline(always)]
+fn at_site(caller: u64, site: u64, action: impl FnOnce(&mut Tracer, u32)) {
+    with_tracer(|tracer| {
+        let site = tracer.site(caller as u32, site as u32);
+        action(tracer, site);
+    });
+}
+
+fn set_chain(number: u32) {
+    // SAFETY: only the traced thread writes it, and what others read of it is not used.
+    unsafe { __parcc_chain = number.into() };
 }

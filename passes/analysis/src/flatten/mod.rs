@@ -103,8 +103,7 @@ fn is_worth_inlining(program: &Program, body: &Body) -> bool {
             Op::Integer(_) | Op::Real(_) | Op::Symbol(_) | Op::Parameter { .. } | Op::Jump => {}
             _ => size += 1,
         }
-        let model =
-            body.direct_callee(value).and_then(|symbol| library::model(&program.symbols[symbol]));
+        let model = library::model_of(program, body, value);
         calls += usize::from(model.is_none() && matches!(body[value].op, Op::Call { .. }));
         allocates |= model.is_some_and(|model| model.allocates());
     }

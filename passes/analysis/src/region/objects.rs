@@ -1,7 +1,7 @@
 //! Ties the values of a region's copy to the whole program: their objects and their names.
 
 use super::Region;
-use crate::library::{self, Returns};
+use crate::library::Returns;
 use crate::points_to::Objects;
 use parcc_model::atom::Storage;
 use parcc_model::ir::{Body, Instruction, Op, Type, ValueId};
@@ -83,10 +83,7 @@ impl Region<'_> {
     }
 
     pub fn is_fresh_allocation(&self, value: ValueId) -> bool {
-        let model = self
-            .body
-            .direct_callee(value)
-            .and_then(|symbol| library::model(&self.whole.program.symbols[symbol]));
+        let model = self.whole.model_of(&self.body, value);
         model.is_some_and(|model| model.result == Returns::Fresh) && self.is_in_loop(value)
     }
 

@@ -77,10 +77,7 @@ impl Region<'_> {
     }
 
     pub fn is_pure_call(&self, value: ValueId) -> bool {
-        let model = self
-            .body
-            .direct_callee(value)
-            .and_then(|symbol| library::model(&self.whole.program.symbols[symbol]));
+        let model = self.whole.model_of(&self.body, value);
         model.is_some_and(|model| model.is_pure()) && self.body[value].ty != Type::Pointer
     }
 

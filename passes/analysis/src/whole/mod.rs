@@ -1,6 +1,7 @@
 //! What is known of the whole program before any region is judged.
 
 mod calls;
+mod names;
 mod paths;
 mod process;
 mod summary;
@@ -12,8 +13,10 @@ pub use summary::{Effect, Summary, Target, effects_of};
 pub use walk::{Step, Walk};
 
 use crate::flatten::{Inlined, flatten};
+use crate::library::{self, Model};
 use crate::points_to::PointsTo;
 use index_vec::IndexVec;
+use parcc_model::ir::{Body, ValueId};
 use parcc_model::program::{FunctionId, Program};
 use rustc_hash::FxHashSet;
 
@@ -42,5 +45,10 @@ impl WholeProgram {
         whole.catches = catches;
         whole.summaries = summary::summarise(&whole);
         whole
+    }
+
+    /// The model of the library function that an instruction calls directly.
+    pub(crate) fn model_of(&self, body: &Body, call: ValueId) -> Option<Model> {
+        library::model_of(&self.program, body, call)
     }
 }

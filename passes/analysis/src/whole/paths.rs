@@ -3,7 +3,7 @@
 //! Nor do exceptions count as paths. Whatever throws one is a hazard by itself.
 
 use super::WholeProgram;
-use crate::library::{self, Conduct};
+use crate::library::Conduct;
 use parcc_model::cfg::BlockId;
 use parcc_model::ir::{Body, Op, Relation, ValueId};
 
@@ -18,9 +18,7 @@ pub fn usual_successors(whole: &WholeProgram, body: &Body, block: BlockId) -> Ve
     let if_exhausted = exhausted_side(whole, body, block).map(|side| successors[side]);
     let is_failure = |next: BlockId| {
         ends_the_run(body, next).is_some_and(|calls| {
-            let conduct = |&call: &ValueId| {
-                Some(library::model(&whole.program.symbols[body.direct_callee(call)?])?.conduct)
-            };
+            let conduct = |&call: &ValueId| Some(whole.model_of(body, call)?.conduct);
             let throws =
                 |call: &ValueId| body[*call].op == Op::Call { may_unwind: true } && whole.catches;
             let fails = |call: &ValueId| match conduct(call) {
@@ -65,8 +63,7 @@ fn exhausted_side(whole: &WholeProgram, body: &Body, block: BlockId) -> Option<u
     else {
         return None;
     };
-    let allocator = body.direct_callee(body.underlying(test.operands[0]))?;
-    let is_allocation = library::model(&whole.program.symbols[allocator])?.allocates();
+    let is_allocation = whole.model_of(body, body.underlying(test.operands[0]))?.allocates();
     (is_allocation && body[test.operands[1]].op == Op::Null)
         .then_some(usize::from(relation == Relation::NotEqual))
 }

@@ -303,14 +303,11 @@ fn summary_of(
                         ..
                     } => {
                         for root in body.roots(address) {
-                            let allocates = |symbol| {
-                                library::model(&whole.program.symbols[symbol])
-                                    .is_some_and(|m| m.result == library::Returns::Fresh)
-                            };
+                            let is_fresh = |model: Model| model.result == library::Returns::Fresh;
                             let parameter = match body[root].op {
                                 Op::Parameter { index, .. } => Some(index),
                                 Op::Local(_) | Op::Null | Op::Undefined => continue,
-                                _ if body.direct_callee(root).is_some_and(allocates) => continue,
+                                _ if whole.model_of(body, root).is_some_and(is_fresh) => continue,
                                 _ => None,
                             };
                             let objects = whole.points_to.objects(function, root);

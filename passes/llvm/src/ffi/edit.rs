@@ -203,6 +203,11 @@ impl<'m> Editor<'m> {
         wrap(edit!(LLVMBuildAdd(self.builder, left.0, right.0, UNNAMED)))
     }
 
+    pub fn multiply(&self, left: Value<'m>, right: Value<'m>) -> Value<'m> {
+        assert!(left.ty() == right.ty());
+        wrap(edit!(LLVMBuildMul(self.builder, left.0, right.0, UNNAMED)))
+    }
+
     /// Calls a hidden function that does nothing, unless the link has a strong definition of it.
     pub fn call_hook(&self, name: &str, arguments: &[Value<'m>]) {
         let (context, name) = (self.module.context, c_string(name));

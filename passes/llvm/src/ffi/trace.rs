@@ -1,4 +1,4 @@
-//! What only a traced build needs of LLVM.
+//! What hooks on accesses need of LLVM.
 
 use super::edit::{UNNAMED, c_string, edit, wrap};
 use super::{Block, Editor, LLVMLinkage, LLVMOpcode, LLVMTypeKind, Location, Module, Type, Value};
@@ -10,6 +10,7 @@ use llvm_sys::debuginfo::{
 };
 use llvm_sys::ir_reader::LLVMParseIRInContext;
 use llvm_sys::linker::LLVMLinkModules2;
+use llvm_sys::prelude::LLVMTypeRef;
 use std::marker::PhantomData;
 use std::ptr::null_mut;
 
@@ -26,7 +27,7 @@ impl Module {
             LLVMParseIRInContext(self.context, buffer, &mut other, null_mut()) != 0
                 || LLVMLinkModules2(self.raw, other) != 0
         });
-        ensure!(!has_failed, "LLVM could not link the tracing hooks");
+        ensure!(!has_failed, "LLVM could not link parcc's hooks");
         Ok(())
     }
 
@@ -38,23 +39,31 @@ impl Module {
 impl<'m> Editor<'m> {
     /// Calls a function that returns nothing, and declares it if need be.
     pub fn call(&self, name: &str, arguments: &[Value<'m>]) {
+        self.call_returning(edit!(LLVMVoidTypeInContext(self.module.context)), name, arguments);
+    }
+
+    pub fn call_for_word(&self, name: &str) -> Value<'m> {
+        self.call_returning(self.word_type(), name, &[])
+    }
+
+    fn call_returning(
+        &self,
+        result: LLVMTypeRef,
+        name: &str,
+        arguments: &[Value<'m>],
+    ) -> Value<'m> {
         let mut types: Vec<_> = arguments.iter().map(|argument| argument.ty().0).collect();
         let mut values: Vec<_> = arguments.iter().map(|argument| argument.0).collect();
         let (name, count) = (c_string(name), values.len() as u32);
         edit!({
-            let ty = LLVMFunctionType(
-                LLVMVoidTypeInContext(self.module.context),
-                types.as_mut_ptr(),
-                count,
-                0,
-            );
+            let ty = LLVMFunctionType(result, types.as_mut_ptr(), count, 0);
             let mut callee = LLVMGetNamedFunction(self.module.raw, name.as_ptr());
             if callee.is_null() {
                 callee = LLVMAddFunction(self.module.raw, name.as_ptr(), ty);
                 self.add_attribute(wrap(callee), "nounwind");
             }
-            LLVMBuildCall2(self.builder, ty, callee, values.as_mut_ptr(), count, UNNAMED);
-        });
+            wrap(LLVMBuildCall2(self.builder, ty, callee, values.as_mut_ptr(), count, UNNAMED))
+        })
     }
 
     /// Has a function called with a word when the module is loaded.
@@ -126,6 +135,12 @@ impl<'m> Value<'m> {
     pub fn is_plain_pointer(self) -> bool {
         self.ty().kind() == LLVMTypeKind::LLVMPointerTypeKind
             && edit!(LLVMGetPointerAddressSpace(self.ty().0)) == 0
+    }
+
+    pub fn must_be_tail_call(self) -> bool {
+        self.opcode() == Some(LLVMOpcode::LLVMCall)
+            && edit!(LLVMGetTailCallKind(self.0))
+                == llvm_sys::LLVMTailCallKind::LLVMTailCallKindMustTail
     }
 
     /// Where an `invoke` goes on when it returns.

@@ -8,13 +8,13 @@
 //! that keeps a call are volatile, which makes it pass them by.
 
 use super::shapes::{Shape, Shapes};
-use super::{accepts_probes, start_of};
+use super::start_of;
 use crate::ffi::{Block, Editor, LLVMOpcode, Module, Value};
+use itertools::Itertools;
 use parcc_model::build::{CountedBlock, Language, UnitId};
 use parcc_model::cfg::{BlockId, Cfg, ENTRY, LoopId};
 use parcc_runtime::layout::COUNTER_SECTION;
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 /// The unit's id comes before its counters.
 const ID_WORDS: usize = size_of::<UnitId>() / size_of::<u64>();
@@ -24,21 +24,23 @@ struct Plan<'m> {
     blocks: Vec<Block<'m>>,
     cfg: Cfg,
     counted: BTreeSet<BlockId>,
+    /// The innermost loops whose trip counts are also summed as squares, each with its one exit.
+    squared: Vec<(LoopId, BlockId)>,
 }
 
-pub fn add(
-    module: &Module,
+/// `functions` are those to count in, each with its position among the module's definitions.
+pub fn add<'m>(
+    module: &'m Module,
     id: UnitId,
     language: Language,
     alignment: usize,
-    is_counted: &mut dyn FnMut(PathBuf) -> bool,
+    functions: Vec<(u32, Value<'m>)>,
 ) -> Vec<CountedBlock> {
-    let functions = (0..).zip(module.defined_functions()).filter(|&(_, function)| {
-        accepts_probes(function) && function.location().is_some_and(|at| is_counted(at.path()))
-    });
     let mut shapes = Shapes::default();
-    let plans: Vec<_> =
-        functions.filter_map(|(index, function)| Plan::new(index, function, &mut shapes)).collect();
+    let plans: Vec<_> = functions
+        .into_iter()
+        .filter_map(|(index, function)| Plan::new(index, function, &mut shapes))
+        .collect();
     let counted: Vec<_> = plans.iter().flat_map(Plan::counted_blocks).collect();
 
     let mut words = vec![id.0 as u64, (id.0 >> 64) as u64];
@@ -84,16 +86,30 @@ impl<'m> Plan<'m> {
                 }
             }
         }
-        Some(Plan { index, blocks, cfg, counted })
+        let innermost = cfg.loops.indices().filter(|&id| is_innermost(&cfg, id));
+        let only_exit = |id| Some((id, cfg.exits(id).map(|(_, to)| to).all_equal_value().ok()?));
+        let squared = innermost.filter_map(only_exit).collect();
+        Some(Plan { index, blocks, cfg, counted, squared })
     }
 
     fn counted_blocks(&self) -> impl Iterator<Item = CountedBlock> {
-        self.counted.iter().map(|block| CountedBlock { function: self.index, block: block.raw() })
+        let counter = |block: BlockId, is_squared| CountedBlock {
+            function: self.index,
+            block: block.raw(),
+            is_squared,
+        };
+        let squares =
+            self.squared.iter().map(move |&(id, _)| counter(self.cfg.loops[id].header, true));
+        self.counted.iter().map(move |&block| counter(block, false)).chain(squares)
     }
 
     fn start_of(&self, block: BlockId) -> Value<'m> {
         start_of(self.blocks[block.index()])
     }
+}
+
+fn is_innermost(cfg: &Cfg, id: LoopId) -> bool {
+    cfg.loops[id].blocks.iter().all(|&block| cfg.innermost_loop[block] == Some(id))
 }
 
 struct Writer<'m> {
@@ -117,24 +133,38 @@ impl<'m> Writer<'m> {
         let is_volatile = self.shapes.of_calls(plan.blocks.iter().copied()) == Shape::Opaque;
         let outside = Method::InMemory { is_volatile };
         for &block in &plan.counted {
-            let counter = self.editor.word_address(self.array, self.next_word);
-            self.next_word += 1;
+            let counter = self.next_counter();
             match plan.cfg.innermost_loop[block].map_or(&outside, |id| &in_loops[id.index()]) {
                 Method::InMemory { is_volatile } => {
                     self.editor.move_before(plan.start_of(block));
                     self.increase(counter, self.editor.word(1), *is_volatile);
                 }
-                Method::InLocals { exits } => self.count_in_local(plan, block, counter, exits),
+                Method::InLocals { exits } => {
+                    self.count_in_local(plan, block, counter, exits, |count| count)
+                }
             }
         }
+        for &(id, exit) in &plan.squared {
+            let (header, counter) = (plan.cfg.loops[id].header, self.next_counter());
+            self.count_in_local(plan, header, counter, &[exit].into(), |count| {
+                self.editor.multiply(count, count)
+            });
+        }
+    }
+
+    fn next_counter(&mut self) -> Value<'m> {
+        self.next_word += 1;
+        self.editor.word_address(self.array, self.next_word - 1)
     }
 
     fn method_for_loop(&mut self, plan: &Plan<'m>, id: LoopId) -> Method {
         let blocks = &plan.cfg.loops[id].blocks;
-        let is_innermost = blocks.iter().all(|&block| plan.cfg.innermost_loop[block] == Some(id));
+
         let exits: BTreeSet<_> = plan.cfg.exits(id).map(|(_, to)| to).collect();
         match self.shapes.of_calls(blocks.iter().map(|block| plan.blocks[block.index()])) {
-            Shape::Straight if is_innermost && !exits.is_empty() => Method::InLocals { exits },
+            Shape::Straight if is_innermost(&plan.cfg, id) && !exits.is_empty() => {
+                Method::InLocals { exits }
+            }
             shape => Method::InMemory { is_volatile: shape == Shape::Opaque },
         }
     }
@@ -145,6 +175,7 @@ impl<'m> Writer<'m> {
         block: BlockId,
         counter: Value<'m>,
         exits: &BTreeSet<BlockId>,
+        amount: impl Fn(Value<'m>) -> Value<'m>,
     ) {
         let first = plan.blocks[ENTRY.index()].instructions().next();
         self.editor.move_before(first.unwrap_or(plan.start_of(ENTRY)));
@@ -154,7 +185,7 @@ impl<'m> Writer<'m> {
         self.increase(local, self.editor.word(1), false);
         for &exit in exits {
             self.editor.move_before(plan.start_of(exit));
-            self.increase(counter, self.editor.load_word(local, self.tag), false);
+            self.increase(counter, amount(self.editor.load_word(local, self.tag)), false);
             self.editor.store(zero, local, self.tag);
         }
     }

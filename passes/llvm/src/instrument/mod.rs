@@ -5,6 +5,7 @@
 mod counters;
 mod hooks;
 mod shapes;
+mod watch;
 
 use crate::ffi::{Block, LLVMLinkage, LLVMOpcode, Module, Value};
 use anyhow::Result;
@@ -32,10 +33,19 @@ impl Instrumented {
         language: Language,
         alignment: usize,
         is_counted: &mut dyn FnMut(PathBuf) -> bool,
-    ) -> Vec<CountedBlock> {
-        let counted = counters::add(&self.module, id, language, alignment, is_counted);
+    ) -> Result<Vec<CountedBlock>> {
+        let own = (0..).zip(self.module.defined_functions()).filter(|&(_, function)| {
+            accepts_probes(function) && function.location().is_some_and(|at| is_counted(at.path()))
+        });
+        let own: Vec<_> = own.collect();
+        let watched =
+            own.iter().filter(|(_, function)| watch::add(&self.module, *function)).count();
+        let counted = counters::add(&self.module, id, language, alignment, own);
         hooks::add(&self.module);
-        counted
+        if watched > 0 {
+            self.module.link_text(watch::HOOKS)?;
+        }
+        Ok(counted)
     }
 
     /// Writes the bitcode, with `record` in a section that optimisers and linkers keep.

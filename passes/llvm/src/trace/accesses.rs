@@ -1,9 +1,12 @@
-//! Hooks before loads, stores and copies, and wherever memory gets a new owner.
+//! Hooks before loads, stores, copies and calls, and wherever memory gets a new owner.
 
-use super::TraceRequest;
+use super::{TraceRequest, streams};
 use crate::ffi::{Editor, LLVMOpcode, Module, Value};
 use crate::instrument::{accepts_probes, start_of};
 use rustc_hash::FxHashSet;
+
+const READ: &str = "__parcc_on_read";
+const WRITE: &str = "__parcc_on_write";
 
 /// Allocators by the start of their names, with the arguments whose product is the size.
 const ALLOCATORS: [(&str, usize, Option<usize>); 8] = [
@@ -23,20 +26,49 @@ pub fn mark(module: &Module, request: &TraceRequest) {
         renew_locals(module, &editor, function);
         let instructions: Vec<_> =
             function.blocks().flat_map(|block| block.instructions()).collect();
+        editor.move_before(start_of(function.blocks().next().expect("a definition has an entry")));
+        let callers = editor.call_for_word("__parcc_callers");
+        let calls_code = |call: Value| {
+            call.callee().is_some_and(|callee| {
+                !callee.name().starts_with(b"llvm.") && !callee.name().starts_with(b"__parcc")
+            })
+        };
+        let has_calls = instructions.iter().copied().any(calls_code);
         for (index, &instruction) in instructions.iter().enumerate() {
-            for (hook, address, bytes) in accesses_of(module, &editor, instruction) {
+            let site = |names_variable| {
+                let locations =
+                    instruction.locations().into_iter().filter(|location| location.line != 0);
+                let places = locations.map(|location| request.place(location)).collect();
+                editor.word((request.site_number)(places, names_variable).into())
+            };
+            editor.move_before(instruction);
+            let mut accesses = accesses_of(module, &editor, instruction);
+            if let Some(transfer) = streams::transfer_by(&editor, instruction) {
+                editor.call(
+                    transfer.hook,
+                    &[&transfer.arguments[..], &[callers, site(false)]].concat(),
+                );
+                accesses.extend(transfer.buffer.map(|(start, bytes, is_written)| {
+                    (if is_written { WRITE } else { READ }, start, bytes)
+                }));
+            }
+            for (hook, address, bytes) in accesses {
                 let root = root_of(address);
-                if root.is_variable() && root.is_read_only() || !address.is_plain_pointer() {
-                    continue;
+                if !(root.is_variable() && root.is_read_only()) && address.is_plain_pointer() {
+                    editor.call(
+                        hook,
+                        &[address, editor.to_word(bytes), callers, site(names_variable(root))],
+                    );
                 }
-                let places = instruction
-                    .locations()
-                    .into_iter()
-                    .filter(|location| location.line != 0)
-                    .map(|location| request.place(location));
-                let site = (request.site_number)(places.collect(), names_variable(root));
-                editor.move_before(instruction);
-                editor.call(hook, &[address, editor.to_word(bytes), editor.word(site.into())]);
+            }
+            let is_after_tail_call = || index > 0 && instructions[index - 1].must_be_tail_call();
+            if calls_code(instruction) {
+                editor.call("__parcc_on_call", &[callers, site(false)]);
+            } else if has_calls
+                && instruction.opcode() == Some(LLVMOpcode::LLVMRet)
+                && !is_after_tail_call()
+            {
+                editor.call("__parcc_on_return", &[callers]);
             }
             if let Some((count, size)) = allocated_by(&editor, instruction) {
                 let after = instruction
@@ -51,7 +83,10 @@ pub fn mark(module: &Module, request: &TraceRequest) {
                     editor.move_before(after);
                     editor.call(
                         "__parcc_on_allocation",
-                        &[instruction, editor.to_word(count), editor.to_word(size)],
+                        &[
+                            instruction,
+                            editor.multiply(editor.to_word(count), editor.to_word(size)),
+                        ],
                     );
                 }
             }
@@ -87,7 +122,7 @@ fn renew_locals<'m>(module: &'m Module, editor: &Editor<'m>, function: Value<'m>
         let count = editor.to_word(local.operands().next().expect("a local has a count"));
         editor.call(
             "__parcc_on_allocation",
-            &[local, count, editor.word(module.size_of(local.held_type()))],
+            &[local, editor.multiply(count, editor.word(module.size_of(local.held_type())))],
         );
     }
 }
@@ -98,8 +133,6 @@ fn accesses_of<'m>(
     editor: &Editor<'m>,
     instruction: Value<'m>,
 ) -> Vec<(&'static str, Value<'m>, Value<'m>)> {
-    const READ: &str = "__parcc_on_read";
-    const WRITE: &str = "__parcc_on_write";
     let size = |ty| editor.word(module.stored_size_of(ty));
     let operands: Vec<_> = instruction.operands().collect();
     let calls = |names: &[&[u8]]| {

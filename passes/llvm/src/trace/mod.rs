@@ -6,19 +6,21 @@
 //! follows by itself.
 
 mod accesses;
-mod loops;
+mod hooks;
+mod regions;
+mod streams;
 
 use crate::ffi::{Location, Module, START_SECTION};
 use anyhow::Result;
-use parcc_model::trace::Place;
+use parcc_model::trace::{Place, Watched};
 use std::path::{Path, PathBuf};
 
 pub struct TraceRequest<'r> {
     /// What the unit calls itself when it is loaded.
     pub unit: u64,
     pub resolve: &'r dyn Fn(PathBuf) -> PathBuf,
-    /// The number of the loop whose keyword is at a place, if it is to be traced.
-    pub loop_number: &'r dyn Fn(Place) -> Option<u32>,
+    /// The number of a loop or a body, if it is to be traced.
+    pub region_number: &'r dyn Fn(Watched) -> Option<u32>,
     /// The number of an access: given its places, and whether it names a variable directly.
     pub site_number: &'r dyn Fn(Vec<Place>, bool) -> u32,
 }
@@ -26,12 +28,12 @@ pub struct TraceRequest<'r> {
 pub fn write_traced(bitcode: &[u8], request: &TraceRequest, output: &Path) -> Result<()> {
     let mut module = Module::parse(bitcode)?;
     module.expose_debug_records();
-    loops::mark(&module, request);
+    regions::mark(&module, request);
     module.run_passes(c"always-inline,function(sroa),cgscc(inline,function(sroa))")?;
     accesses::mark(&module, request);
     module.editor().call_at_start("__parcc_unit_loaded", request.unit);
     module.retain_sections(&[START_SECTION]);
-    module.link_text(include_str!("hooks.ll"))?;
+    module.link_text(&hooks::text())?;
     module.strip_debug_information();
     module.write(output)
 }
