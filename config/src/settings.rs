@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, anyhow, ensure};
 use parcc_model::assumption::Assumption;
+use parcc_model::effects::Effects;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
@@ -18,6 +19,8 @@ pub struct Settings {
     pub assume: Vec<Assumption>,
     /// Those accepted for single regions, by id.
     pub accepted: BTreeMap<String, Acceptance>,
+    /// By the name that the linker knows.
+    pub functions: BTreeMap<String, Effects>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

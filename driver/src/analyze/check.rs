@@ -66,9 +66,20 @@ fn units_of(context: &Context, region: &Region) -> Vec<usize> {
         .hosts
         .iter()
         .map(|&host| context.whole.program.functions[host].unit);
-    let includers =
-        context.units.iter().positions(|unit| unit.files.iter().any(|file| file.path == path));
-    hosts.chain(includers.take(MOST_OTHER_INCLUDERS)).unique().collect()
+    let includers = |path: &Path| {
+        context
+            .units
+            .iter()
+            .positions(|unit| unit.files.iter().any(|file| file.path == path))
+            .take(MOST_OTHER_INCLUDERS)
+            .collect_vec()
+    };
+    let others = region
+        .verdict
+        .iter()
+        .flat_map(|safe| &safe.edit.elsewhere)
+        .map(|it| context.files.path(it.file));
+    hosts.chain([path].into_iter().chain(others).flat_map(includers)).unique().collect()
 }
 
 fn first_problem(context: &Context, unit: &Unit, regions: &[&Region]) -> Result<Option<String>> {

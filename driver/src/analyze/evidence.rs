@@ -9,7 +9,8 @@ use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::position::{Position, Span};
 use parcc_model::program::FunctionId;
 use parcc_model::proof::Proof;
-use parcc_model::trace::{Observation, Place, Site, TracePlan, Watched};
+use parcc_model::remedy::{Purpose, Remedies};
+use parcc_model::trace::{DependenceKind, Observation, Place, Site, TracePlan, Watched};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 
@@ -88,11 +89,22 @@ pub fn cross_check(
         site.names_variable && site.places.first().is_some_and(|place| private.contains(place))
     };
     // A guarded loop may have been traced while its guard did not hold.
-    let seen = observation(context, statement).filter(|_| safe.plan.proof.guard.is_empty());
+    let remedies = &safe.plan.proof.remedies;
+    let only_scratch = remedies
+        .copies
+        .iter()
+        .filter(|it| matches!(it.purpose, Purpose::Scratch { .. }))
+        .cloned()
+        .collect();
+    let is_checkable = safe.plan.proof.guard.is_empty()
+        && *remedies == Remedies { copies: only_scratch, ..Remedies::default() };
+    let seen = observation(context, statement).filter(|_| is_checkable);
+    // Scratch memory is overwritten, but no value passes through it.
+    let is_settled = |kind| !remedies.copies.is_empty() && kind != DependenceKind::ReadAfterWrite;
     match seen
         .iter()
         .flat_map(|seen| &seen.dependences)
-        .all(|dependence| is_private(&dependence.earlier) && is_private(&dependence.later))
+        .all(|it| is_settled(it.kind) || is_private(&it.earlier) && is_private(&it.later))
     {
         true => Ok(safe),
         false => Err(vec![Code::Contradicted.at(statement.start)]),

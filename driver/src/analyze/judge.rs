@@ -3,11 +3,11 @@
 //! Parsing costs more than proving, so a first proof without the syntax weeds out most loops.
 
 use super::evidence::{self, Open};
-use super::{Context, nesting};
+use super::{Context, identity, nesting};
 use anyhow::Result;
-use bstr::ByteSlice;
 use itertools::Itertools;
-use parcc_analysis::{Question, Surroundings, prove};
+use parcc_analysis::{Question, prove};
+use parcc_model::assumption::Assumption;
 use parcc_model::build::{Language, Unit};
 use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::plan::Plan;
@@ -70,7 +70,15 @@ fn screen(context: &Context, statement: Span) -> Screened {
     let hosts = &context.costs.loops[&statement].hosts;
     let prove_all = |trusts_trace| {
         let proofs = hosts.iter().map(|&host| {
-            prove(context.whole, &Question { host, statement, syntax: &[], trusts_trace }, context)
+            let question = Question {
+                host,
+                statement,
+                syntax: &[],
+                trusts_trace,
+                reorders_floats: true,
+                rewrites: true,
+            };
+            prove(context.whole, &question, context)
         });
         proofs.collect::<Result<Vec<_>, _>>()
     };
@@ -125,6 +133,7 @@ fn parse(context: &Context, loops: &[(Span, &FxHashSet<FunctionId>)]) -> Result<
         let files = unit
             .files
             .iter()
+            .sorted_by_key(|file| file.path != unit.source)
             .filter_map(|file| Some((*ids.get(&file.path)?, &*file.path)))
             .collect_vec();
         let request = parcc_source::Request {
@@ -174,23 +183,23 @@ fn verdict(
         let functions =
             reaches.iter().chain([host]).unique_by(|function| program.functions[**function].unit);
         let units: Vec<_> = functions.filter_map(syntax_of).try_collect()?;
-        let proof = prove(
-            context.whole,
-            &Question { host: *host, statement, syntax: &units, trusts_trace },
-            context,
-        )?;
-        let mut plan = parcc_plan::plan(proof, context.costs, alternates);
-        plan.work.retain(|_| !context.ignores_costs);
         let site = Site {
             program,
             unit,
+            units: &units,
             syntax,
             text: context.files.text(statement.start.file),
             dialect: dialect.ok_or_else(in_macro)?,
         };
-        let edit = parcc_plan::verify(&plan, &program.functions[*host].body)
-            .and_then(|()| parcc_patch::rewrite(&plan, &site));
-        Ok::<_, Vec<Obstacle>>((plan, edit.map_err(|obstacle| vec![obstacle])?))
+        let question = Question {
+            host: *host,
+            statement,
+            syntax: &units,
+            trusts_trace,
+            reorders_floats: true,
+            rewrites: true,
+        };
+        best_edit(context, question, &site, alternates)
     };
     let mut copies: Vec<_> = hosts.iter().map(copy).try_collect()?;
     if !copies.iter().map(|(_, edit)| edit).all_equal() {
@@ -208,6 +217,44 @@ fn verdict(
     Ok(Safe { plan, edit, reaches, texts, passed_over: None })
 }
 
+/// An exact sum is better than one that rests on an assumption which the user has not accepted.
+fn best_edit(
+    context: &Context,
+    question: Question,
+    site: &Site,
+    alternates: bool,
+) -> Result<(Plan, Edit), Vec<Obstacle>> {
+    let edit = |question: Question| {
+        let mut plan =
+            parcc_plan::plan(prove(context.whole, &question, context)?, context.costs, alternates);
+        plan.work.retain(|_| !context.ignores_costs);
+        let edit = parcc_plan::verify(&plan, &site.program.functions[question.host].body)
+            .and_then(|()| parcc_patch::rewrite(&plan, site));
+        Ok::<_, Vec<Obstacle>>((plan, edit.map_err(|obstacle| vec![obstacle])?))
+    };
+    let first = edit(question);
+    let is_accepted = context.accepted.contains(&Assumption::FloatReorder)
+        || context
+            .project
+            .settings
+            .accepted
+            .get(&identity::id(context, question.statement))
+            .is_some_and(|it| it.assume.contains(&Assumption::FloatReorder));
+    match &first {
+        Ok((plan, _))
+            if is_accepted || !plan.proof.assumptions.contains(&Assumption::FloatReorder) =>
+        {
+            first
+        }
+        Err(obstacles)
+            if obstacles.iter().all(|it| !matches!(it.code, Code::Remedy | Code::NoName)) =>
+        {
+            first
+        }
+        _ => edit(Question { reorders_floats: false, ..question }).or(first),
+    }
+}
+
 fn dialect(unit: &Unit) -> Dialect {
     let flags = || unit.flags.iter().filter_map(|flag| flag.to_str());
     let standard =
@@ -219,30 +266,5 @@ fn dialect(unit: &Unit) -> Dialect {
             .any(|ending| standard.ends_with(ending)),
         is_strict: flags()
             .any(|flag| matches!(flag, "-Werror" | "-Werror=all" | "-Werror=unknown-pragmas")),
-    }
-}
-
-fn is_in_word(byte: &u8) -> bool {
-    byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii()
-}
-
-impl Surroundings for Context<'_> {
-    fn was_called(&self, place: Position) -> bool {
-        self.costs.was_called(place)
-    }
-
-    fn mentions(&self, text: Span, word: &str) -> bool {
-        self.files
-            .lines(text)
-            .flat_map(|line| line.split(|byte| !is_in_word(byte)))
-            .any(|other| other == word.as_bytes())
-    }
-
-    fn word_at(&self, place: Position) -> Option<String> {
-        let line = self.files.rest_of_line(place)?;
-        let length = line.iter().take_while(|byte| is_in_word(byte)).count();
-        // A name that is called is a macro's or a function's.
-        (length > 0 && line.get(length) != Some(&b'('))
-            .then(|| line[..length].to_str_lossy().into_owned())
     }
 }

@@ -11,6 +11,7 @@ mod measurements;
 mod nesting;
 mod publish;
 mod select;
+mod surroundings;
 
 pub use publish::REPORT_FILE;
 
@@ -76,7 +77,10 @@ fn analyze(arguments: Arguments) -> Result<()> {
         .dedup()
         .try_for_each(|language| crate::tools::clang(language).map(drop))?;
 
-    let program = load::program(&recorded)?;
+    let mut program = load::program(&recorded)?;
+    for symbol in &mut program.symbols {
+        symbol.declared = project.settings.functions.get(&symbol.name).cloned();
+    }
     let costs = Costs::new(&program, &recorded.units, &recorded.profile);
     let hot = hot_loops(&costs, arguments.all);
     let whole = WholeProgram::new(

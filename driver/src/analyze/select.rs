@@ -5,7 +5,8 @@ use super::{Context, check, identity, nesting};
 use anyhow::Result;
 use itertools::Itertools;
 use parcc_model::assumption::Assumption;
-use parcc_model::obstacle::Code;
+use parcc_model::ir::Variable;
+use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::position::{FileId, Span};
 use parcc_patch::{Edit, HEADER_NAME};
 use parcc_plan::{Gain, Offer};
@@ -30,6 +31,10 @@ pub fn select(context: &Context, regions: &mut [Region]) -> Result<Vec<Patch>> {
     let mut passed = Vec::new();
     loop {
         let chosen = choose(context, regions);
+        if let Some((index, obstacle)) = clash(context, regions, &chosen) {
+            regions[index].verdict = Err(vec![obstacle]);
+            continue;
+        }
         let unchecked =
             chosen.iter().copied().filter(|index| !passed.contains(index)).collect_vec();
         let rejected = check::rejected(
@@ -58,6 +63,28 @@ pub fn select(context: &Context, regions: &mut [Region]) -> Result<Vec<Patch>> {
     }
 }
 
+/// Where one region makes a global `threadprivate` and another shares it, the one that gains less.
+fn clash(context: &Context, regions: &[Region], chosen: &[usize]) -> Option<(usize, Obstacle)> {
+    let safe =
+        chosen.iter().filter_map(|&index| Some((index, regions[index].verdict.as_ref().ok()?)));
+    safe.clone().cartesian_product(safe).find_map(|(first, second)| {
+        let (symbols, other) = (&context.whole.program.symbols, &second.1.plan.proof);
+        let is_shared =
+            |variable: &Variable| {
+                other.globals.iter().any(|&it| {
+                    symbols[it].data().and_then(|it| it.variable.as_ref()) == Some(variable)
+                }) && other.remedies.statics().all(|it| it.1 != variable)
+            };
+        let (_, variable) = first.1.plan.proof.remedies.statics().find(|it| is_shared(it.1))?;
+        let loser = if gain(context, second.1).expected <= gain(context, first.1).expected {
+            second.0
+        } else {
+            first.0
+        };
+        Some((loser, Code::Shared.about(&variable.name, &[])))
+    })
+}
+
 pub fn gain(context: &Context, safe: &Safe) -> Gain {
     parcc_plan::gain(&safe.plan, context.costs, context.cores, safe.edit.has_threshold)
 }
@@ -72,24 +99,32 @@ pub fn changed_files(context: &Context, edits: &[(FileId, &Edit)]) -> Vec<Change
         .map(|(file, _)| folder_of(*file));
     let shared =
         users.reduce(|a, b| a.ancestors().find(|folder| b.starts_with(folder)).unwrap_or(a));
-    let header = shared.map(|folder| Changed {
-        path: folder.join(HEADER_NAME),
-        text: parcc_patch::header_text().into(),
+    let header = shared.map(|folder| {
+        let (path, new) =
+            (folder.join(HEADER_NAME), edits.iter().map(|(_, edit)| &edit.replacement[..]));
+        let old = std::fs::read(&path).unwrap_or_default();
+        Changed {
+            text: parcc_patch::header_text(&new.chain([&old[..]]).collect_vec()).into(),
+            path,
+        }
     });
-    let by_file = edits
-        .iter()
-        .copied()
-        .into_group_map()
-        .into_iter()
-        .sorted_by_key(|(file, _)| context.files.path(*file));
-    let sources = by_file.map(|(file, edits)| {
+    let insertions = edits.iter().flat_map(|(_, edit)| &edit.elsewhere).collect_vec();
+    let files = edits.iter().map(|edit| edit.0).chain(insertions.iter().map(|it| it.file)).unique();
+    let sources = files.sorted_by_key(|&file| context.files.path(file)).map(|file| {
+        let edits = edits.iter().filter(|edit| edit.0 == file).map(|edit| edit.1).collect_vec();
+        let insertions = insertions.iter().copied().filter(|it| it.file == file).collect_vec();
         let include = header
             .as_ref()
             .and_then(|header| pathdiff::diff_paths(&header.path, folder_of(file)))
             .unwrap_or_default();
         Changed {
             path: context.files.path(file).into(),
-            text: parcc_patch::apply(context.files.text(file), &edits, &include.to_string_lossy()),
+            text: parcc_patch::apply(
+                context.files.text(file),
+                &edits,
+                &insertions,
+                &include.to_string_lossy(),
+            ),
         }
     });
     sources.collect_vec().into_iter().chain(header).collect()

@@ -4,7 +4,7 @@ use crate::evaluate::Evaluator;
 use crate::points_to::Objects;
 use crate::region::Region;
 use crate::solver::{System, at_most};
-use crate::whole::{Effect, Target, effects_of, ends_the_run};
+use crate::whole::{Effect, Target, effects_of, ends_the_run, failure_from};
 use parcc_model::atom::{Atom, Storage};
 use parcc_model::cfg::BlockId;
 use parcc_model::guard::Fact;
@@ -22,12 +22,21 @@ pub struct Effects<'r> {
     touches: Vec<Touch<'r>>,
     /// The objects that more than one iteration can reach.
     shared: Objects,
-    pub hazards: Vec<(BlockId, Obstacle)>,
+    pub hazards: Vec<Hazard>,
     pub sets_errno: Option<Obstacle>,
     /// What library functions touch.
     pub untraced: Objects,
     /// The most stack that a callee needs, and the call.
     pub deepest_call: Option<(u64, ValueId)>,
+}
+
+pub struct Hazard {
+    pub block: BlockId,
+    pub obstacle: Obstacle,
+    /// The instruction; `None` for a way out of the loop.
+    pub cause: Option<ValueId>,
+    /// It does no more than report an error and end the run.
+    pub is_failure: bool,
 }
 
 struct Touch<'r> {
@@ -42,6 +51,12 @@ struct Touch<'r> {
 /// The bytes that one instruction reads or writes, over all the times that it runs.
 #[derive(Clone)]
 pub struct Access {
+    /// `None` for the storage of a variable that a clause copies.
+    pub instruction: Option<ValueId>,
+    pub address: Option<ValueId>,
+    /// An earlier access in its block has the same bytes.
+    pub is_repeat: bool,
+    pub standing: Standing,
     pub is_write: bool,
     pub objects: Objects,
     /// `None` for anywhere in the objects.
@@ -59,6 +74,24 @@ pub struct Access {
     pub class: AliasClass,
     pub position: Position,
     pub name: Name,
+}
+
+/// What the patch does about an access.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Standing {
+    Shared,
+    Impossible,
+    /// It goes elsewhere or happens later, as do the others of its number. No other may meet it, even
+    /// in the same iteration.
+    Diverted(usize),
+    /// It is kept apart from the others of its number, or in order with them.
+    Arranged(usize),
+}
+
+impl Access {
+    pub fn must_be_alone(&self) -> bool {
+        self.is_relied_on || matches!(self.standing, Standing::Diverted(_))
+    }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -106,12 +139,11 @@ impl<'r> Effects<'r> {
                             position,
                         });
                     }
-                    Effect::Hazard(mut hazard) => {
-                        hazard
-                            .places
-                            .iter_mut()
-                            .for_each(|place| *place = region.own_place(*place, instruction));
-                        effects.hazards.push((region.home(instruction), hazard));
+                    Effect::Hazard(hazard) => {
+                        effects.add_hazard(region, instruction, hazard, false)
+                    }
+                    Effect::Failure(hazard) => {
+                        effects.add_hazard(region, instruction, hazard, true)
                     }
                     Effect::Untraced(Target::Within(objects, _)) => effects.untraced.add(objects),
                     Effect::Untraced(target) => target
@@ -138,8 +170,9 @@ impl<'r> Effects<'r> {
         for (from, to) in
             region.cfg.exits(region.id).filter(|&exit| Some(exit) != region.test_of(region.id))
         {
-            let mut hazard = None;
-            for call in ends_the_run(body, to).unwrap_or_default() {
+            let failure = failure_from(whole, body, to);
+            let mut hazard = failure.clone();
+            for call in ends_the_run(body, to).filter(|_| failure.is_none()).unwrap_or_default() {
                 effects_of(
                     whole,
                     &whole.summaries,
@@ -157,12 +190,32 @@ impl<'r> Effects<'r> {
                     },
                 );
             }
-            effects.hazards.push((
-                to,
-                hazard.unwrap_or_else(|| Code::EarlyExit.at(body.terminator(from).position)),
-            ));
+            let obstacle =
+                hazard.unwrap_or_else(|| Code::EarlyExit.at(body.terminator(from).position));
+            effects.hazards.push(Hazard {
+                block: to,
+                obstacle,
+                cause: None,
+                is_failure: failure.is_some(),
+            });
         }
         effects
+    }
+
+    fn add_hazard(
+        &mut self,
+        region: &Region,
+        cause: ValueId,
+        mut obstacle: Obstacle,
+        is_failure: bool,
+    ) {
+        obstacle.places.iter_mut().for_each(|place| *place = region.own_place(*place, cause));
+        self.hazards.push(Hazard {
+            block: region.home(cause),
+            obstacle,
+            cause: Some(cause),
+            is_failure,
+        });
     }
 
     pub fn written(&self) -> Vec<(Objects, AliasClass)> {
@@ -176,7 +229,7 @@ impl<'r> Effects<'r> {
         found
     }
 
-    /// The accesses to memory that iterations share, each once.
+    /// The accesses to memory that iterations share.
     pub fn accesses(&self, evaluator: &mut Evaluator) -> Vec<Access> {
         let region = evaluator.region;
         let touches = self.touches.iter().filter(|touch| touch.objects.meets(&self.shared));
@@ -184,22 +237,24 @@ impl<'r> Effects<'r> {
             .filter_map(|touch| Some((touch, describe(evaluator, touch, &self.shared)?)))
             .collect();
         let mut seen = FxHashSet::default();
-        described.iter_mut().for_each(|(touch, access)| {
-            access.is_relied_on = evaluator.tentative.contains(&touch.instruction)
-        });
-        described.retain(|(touch, access)| {
-            access.bytes.is_none()
-                || seen.insert((
-                    access.bytes.clone(),
-                    access.is_write,
-                    access.is_relied_on,
-                    region.home(touch.instruction),
-                ))
-        });
+        for (touch, access) in &mut described {
+            access.is_relied_on = evaluator.tentative.contains(&touch.instruction);
+            let key = (
+                access.bytes.clone(),
+                access.is_write,
+                access.is_relied_on,
+                region.home(touch.instruction),
+            );
+            access.is_repeat = access.bytes.is_some() && !seen.insert(key);
+        }
 
         let lifted = region.lifted.iter().map(|lifted| {
             let base = Atom::Address(Arc::new(lifted.storage.clone()));
             Access {
+                instruction: None,
+                address: None,
+                is_repeat: false,
+                standing: Standing::Shared,
                 is_write: true,
                 objects: match lifted.storage {
                     Storage::Global(symbol) => region.whole.points_to.global(symbol),
@@ -254,6 +309,10 @@ fn describe(evaluator: &mut Evaluator, touch: &Touch, shared: &Objects) -> Optio
         Bytes { start: plain(&bytes.start), count: plain(&bytes.count) }
     };
     Some(Access {
+        instruction: Some(touch.instruction),
+        address: touch.target.address(),
+        is_repeat: false,
+        standing: Standing::Shared,
         is_write: touch.is_write,
         objects: touch.objects.within(shared),
         bytes: start

@@ -166,6 +166,11 @@ impl Configuration {
         )
     }
 
+    /// Whether another configuration may have code that uses a variable.
+    pub fn may_hide(&self, variable: &Variable, surroundings: &dyn Surroundings) -> bool {
+        self.hidden.iter().any(|hidden| surroundings.mentions(hidden.text, &variable.name))
+    }
+
     /// `None` for a plain number.
     pub fn written(&self, position: Position, value: i64) -> Option<&Written> {
         self.written.get(&(position, value))

@@ -12,6 +12,7 @@ mod library;
 mod points_to;
 mod readable;
 mod region;
+mod remedies;
 mod scalars;
 mod solver;
 mod verdict;

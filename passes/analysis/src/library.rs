@@ -2,15 +2,19 @@
 //!
 //! No function here keeps a pointer that it is given, or calls back.
 
+use parcc_model::effects::Effects;
 use parcc_model::ir::{Body, ValueId};
 use parcc_model::program::{Program, Symbol};
 use rustc_hash::FxHashMap;
+use std::num::NonZeroU8;
 use std::sync::LazyLock;
+
+const MOST_ARGUMENTS: usize = 24;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Model {
     /// What it does with each argument. The last entry stands for any further ones.
-    arguments: &'static [Use],
+    arguments: [Use; MOST_ARGUMENTS],
     pub result: Returns,
     pub conduct: Conduct,
 }
@@ -47,6 +51,8 @@ pub enum Returns {
     Moved,
     /// Somewhere in what the first argument points to.
     First,
+    /// Into what any argument points to, or to the library's own memory.
+    Anywhere,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -156,7 +162,7 @@ const OTHERS: &[(&str, &[Use], Returns, Conduct)] = &[
         Stream,
     ),
     (
-        "fgets _ZNSolsEb _ZNSolsEd _ZNSolsEf _ZNSolsEi _ZNSolsEj _ZNSolsEl _ZNSolsEm _ZNSo9_M_insert* _ZNSo3putEc _ZNSo5flushEv _ZSt16__ostream_insert*",
+        "fgets _ZNSolsEb _ZNSolsEd _ZNSolsEf _ZNSolsEi _ZNSolsEj _ZNSolsEl _ZNSolsEm _ZNSo9_M_insert* _ZNSo3putEc _ZNSo5flushEv _ZSt4endlI* _ZNSolsEx _ZNSolsEy _ZNSolsEs _ZNSolsEt _ZSt16__ostream_insert*",
         &[WRITES],
         First,
         Stream,
@@ -208,13 +214,13 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let mut table = Table { exact: FxHashMap::default(), prefixes: Vec::new() };
     for (names, arguments, conduct) in MATHS {
         for name in names.split_whitespace() {
-            let model = Model { arguments, result: Foreign, conduct };
+            let model = Model::new(arguments, Foreign, conduct);
             table.exact.extend(["", "f", "l"].map(|suffix| (format!("{name}{suffix}"), model)));
         }
     }
     for &(names, arguments, result, conduct) in OTHERS {
         for name in names.split_whitespace() {
-            let model = Model { arguments, result, conduct };
+            let model = Model::new(arguments, result, conduct);
             match name.strip_suffix('*') {
                 Some(prefix) => table.prefixes.push((prefix, model)),
                 None => _ = table.exact.insert(name.to_owned(), model),
@@ -228,6 +234,9 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
 pub fn model(symbol: &Symbol) -> Option<Model> {
     if !symbol.definitions().is_empty() {
         return None;
+    }
+    if let Some(declared) = &symbol.declared {
+        return Some(Model::declared(declared));
     }
     let by_prefix = || {
         TABLE.prefixes.iter().find(|(prefix, _)| symbol.name.starts_with(prefix)).map(|row| &row.1)
@@ -250,6 +259,41 @@ pub fn maths_name(name: &str) -> &str {
 }
 
 impl Model {
+    fn new(uses: &[Use], result: Returns, conduct: Conduct) -> Self {
+        Self {
+            arguments: std::array::from_fn(|index| uses[index.min(uses.len() - 1)]),
+            result,
+            conduct,
+        }
+    }
+
+    fn declared(effects: &Effects) -> Self {
+        let arguments = std::array::from_fn(|index| {
+            let has = |list: &[NonZeroU8]| {
+                list.iter()
+                    .any(|number| usize::from(number.get() - 1).min(MOST_ARGUMENTS - 1) == index)
+            };
+            if has(&effects.writes) {
+                WRITES
+            } else if has(&effects.reads) {
+                READS
+            } else {
+                Ignores
+            }
+        });
+        Self {
+            arguments,
+            result: if effects.allocates { Fresh } else { Anywhere },
+            conduct: if effects.ordered {
+                HiddenState
+            } else if effects.sets_errno {
+                SetsErrno
+            } else {
+                Plain
+            },
+        }
+    }
+
     pub fn use_of(&self, argument: usize) -> Use {
         self.arguments[argument.min(self.arguments.len() - 1)]
     }
@@ -264,8 +308,8 @@ impl Model {
 
     /// Whether its result depends on the values of its arguments alone.
     pub fn is_pure(&self) -> bool {
-        self.arguments == [Ignores]
-            && self.result == Foreign
+        self.arguments == [Ignores; _]
+            && matches!(self.result, Foreign | Anywhere)
             && matches!(self.conduct, Plain | SetsErrno)
     }
 }

@@ -23,6 +23,7 @@ use strum::{Display, EnumString, VariantNames};
 #[strum(serialize_all = "kebab-case")]
 pub enum Assumption {
     FloatReorder,
+    ErrorOrder,
     Observed,
 }
 
@@ -31,6 +32,9 @@ impl Assumption {
     pub fn statement(self) -> &'static str {
         match self {
             Self::FloatReorder => "floating-point results may be combined in any order",
+            Self::ErrorOrder => {
+                "of the iterations that fail, any may be the one that ends the program"
+            }
             Self::Observed => "no input makes iterations conflict, as none did in the traced runs",
         }
     }

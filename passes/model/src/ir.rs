@@ -461,6 +461,17 @@ impl Relation {
         }
     }
 
+    /// For a counter on the left: the way that it goes to its bound, and how far before that it stops.
+    pub fn approach(self) -> Option<(i128, i128)> {
+        match self {
+            Self::Less => Some((1, 1)),
+            Self::LessOrEqual => Some((1, 0)),
+            Self::Greater => Some((-1, 1)),
+            Self::GreaterOrEqual => Some((-1, 0)),
+            Self::Equal | Self::NotEqual => None,
+        }
+    }
+
     /// The same relation with its sides exchanged.
     pub fn mirrored(self) -> Self {
         match self {

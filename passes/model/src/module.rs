@@ -166,7 +166,13 @@ fn resolve_symbols(
                     false => SymbolKind::Function(resolution.definitions),
                 };
                 let name = symbol.name.clone();
-                program.symbols.push(Symbol { name, is_exposed: false, is_foreign: false, kind })
+                program.symbols.push(Symbol {
+                    name,
+                    is_exposed: false,
+                    is_foreign: false,
+                    kind,
+                    declared: None,
+                })
             });
             program.symbols[id].is_exposed |= resolution.is_exposed;
             program.symbols[id].is_foreign |= resolution.is_foreign;
@@ -186,7 +192,8 @@ fn merge_data(
     merged.is_read_only &= data.is_read_only;
     merged.scalar = merged.scalar.or(data.scalar);
     merged.is_aliased |= data.is_aliased;
-    merged.prints_errno |= data.prints_errno;
+    merged.is_odd_format |= data.is_odd_format;
+    merged.initial_integers.append(&mut data.initial_integers);
     merged.is_thread_local |= data.is_thread_local;
     if let Some(mut variable) = data.variable {
         variable.declared.file = files[variable.declared.file];

@@ -53,6 +53,7 @@ codes! {
     InMacro "it is written in a macro",
     Pragma "a pragma or attribute already applies to it",
     Configuration "it depends on the configuration in a way that a patch cannot test: {}",
+    Remedy "its patch would have to {}, which cannot be written here",
     NoName "its guard needs {}, which cannot be named at the loop",
     NotPatchable "its file {}",
     Copies "the copies of it in different instantiations or programs need different patches",
@@ -63,6 +64,7 @@ codes! {
     Contradicted "a traced run contradicts its proof; please report this as a bug",
     Untraced "a run with PARCC_TRACE=full may show that its iterations do not conflict",
     NotAccepted "it needs {}",
+    Shared "it and another patched loop disagree on whether threads share `{}`",
     Nested "a loop around it or inside it is patched instead",
     TooSmall "it is too short for threads to pay",
 }

@@ -13,6 +13,8 @@ pub struct Plan {
     pub break_even: f64,
     /// The loop is entered so often, and so briefly, that even an idle directive would cost.
     pub is_often_small: bool,
+    /// How many deferred updates a thread can hold; a power of two.
+    pub log_size: u32,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -28,4 +30,6 @@ pub enum Schedule {
     Static,
     /// Threads take this many iterations at a time.
     Dynamic(u32),
+    /// Threads take turns, with this many iterations each.
+    InTurns(u32),
 }

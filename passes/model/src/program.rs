@@ -3,6 +3,7 @@
 //! Programs share one model, so that a verdict holds for each program that uses the text. A name
 //! that different programs define differently has several definitions.
 
+use crate::effects::Effects;
 use crate::ir::{Body, Part, Variable};
 use crate::position::{FileId, Position};
 use index_vec::IndexVec;
@@ -37,6 +38,8 @@ pub struct Symbol {
     /// In some program, code without IR defines it.
     pub is_foreign: bool,
     pub kind: SymbolKind,
+    /// What the project's settings say that a function without IR does.
+    pub declared: Option<Effects>,
 }
 
 #[derive(Clone, Debug)]
@@ -54,8 +57,10 @@ pub struct Data {
     pub is_thread_local: bool,
     /// Another symbol names the same storage.
     pub is_aliased: bool,
-    /// It is a string with the conversion `%m`, which prints `errno`.
-    pub prints_errno: bool,
+    /// It is a string with `%m`, which prints `errno`, or with `%n`, which writes to an argument.
+    pub is_odd_format: bool,
+    /// The first few integers that it starts with, each with its offset.
+    pub initial_integers: Vec<(u64, i64)>,
     pub initial_pointers: Vec<InitialPointer>,
 }
 

@@ -6,12 +6,22 @@ use crate::guard::{Fact, Test};
 use crate::ir::Variable;
 use crate::poly::Poly;
 use crate::position::{Position, Span};
+use crate::program::SymbolId;
+use crate::remedy::Remedies;
 use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Proof {
-    pub counter: Variable,
+    /// `None` if OpenMP cannot count with the loop's head, so that a patch must number the iterations.
+    pub counter: Option<Variable>,
     pub is_counter_used_after: bool,
+    /// Its test changes a variable, as `n--` does.
+    pub test_assigns: bool,
+    pub remedies: Remedies,
+    /// The values that callers or initialisers give, and that the guard tests.
+    pub constants: Vec<Given>,
+    /// The global variables that the loop or its callees name.
+    pub globals: BTreeSet<SymbolId>,
     /// What becomes of each variable that the loop assigns and does not declare.
     pub variables: Vec<(Variable, Role)>,
     /// The integer extremes among them, each with whether it is compared as a signed number.
@@ -35,6 +45,16 @@ pub struct Proof {
     pub nest: Vec<NestedLoop>,
     /// How much an iteration does depends on the data.
     pub is_irregular: bool,
+}
+
+/// A constant that reaches a loop from elsewhere in the program.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Given {
+    pub atom: Atom,
+    pub name: String,
+    pub value: i64,
+    /// Where it is written.
+    pub origin: Position,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -64,6 +84,8 @@ pub enum Role {
     Extreme { is_greatest: bool },
     /// Assigned together with this extreme: its index, say.
     Companion(Variable),
+    /// Threads share it, as only deferred updates or ordered statements use it.
+    InOrder,
 }
 
 impl Role {

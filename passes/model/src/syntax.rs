@@ -23,6 +23,16 @@ pub struct UnitSyntax {
     pub conditionals: Vec<Conditional>,
     /// The project's macros that have one meaning throughout the unit, each with its body.
     pub macros: FxHashMap<String, String>,
+    /// By name and line, the `static` variables of the main file that are declared just once.
+    pub statics: FxHashMap<(String, Position), StaticVariable>,
+}
+
+#[derive(Clone, Debug)]
+pub struct StaticVariable {
+    /// Where a line can be added after its declaration.
+    pub line_end: usize,
+    /// `None` if a compiler flag can change it.
+    pub bytes: Option<u64>,
 }
 
 impl UnitSyntax {
@@ -66,13 +76,18 @@ pub struct Conditional {
     pub choice: String,
 }
 
-/// A `for` statement in OpenMP's canonical form.
+/// A `for` or `while` statement.
 #[derive(Clone, Debug)]
 pub struct LoopSyntax {
     /// From the keyword to just past the last `}` or `;`.
     pub bytes: Range<usize>,
-    /// The variable that the head counts with; `None` in a range-based loop.
-    pub counter: Option<String>,
+    pub head: Head,
+    pub body: LoopBody,
+    /// What the head declares.
+    pub declared: Vec<Named>,
+    pub updates: Vec<UpdateSyntax>,
+    /// Each use of a member outside macros: the place of its name, and all of the expression.
+    pub members: Vec<(Position, Range<usize>)>,
     /// Its parent is a compound statement.
     pub is_in_block: bool,
     /// It holds no label, static variable or `#define`, so its text may appear twice.
@@ -88,6 +103,42 @@ pub struct LoopSyntax {
     pub ties: Vec<String>,
 }
 
+#[derive(Clone, Debug)]
+pub enum Head {
+    RangeBased,
+    /// The parts are empty where they are left out.
+    Parts {
+        /// The variable that it counts with, if it is in OpenMP's canonical form.
+        counter: Option<String>,
+        start: Range<usize>,
+        test: Range<usize>,
+        step: Range<usize>,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct LoopBody {
+    pub bytes: Range<usize>,
+    pub is_braced: bool,
+    /// Where each of its statements is, and the offset at which that starts.
+    pub statements: Vec<(Span, usize)>,
+    /// The offsets of the `continue` and `break` statements that belong to this loop.
+    pub continues: Vec<usize>,
+    pub breaks: Vec<usize>,
+}
+
+/// A statement such as `x += y`, `x = x - y` or `x++`.
+#[derive(Clone, Debug)]
+pub struct UpdateSyntax {
+    pub operator: Position,
+    /// Without the `;`.
+    pub bytes: Range<usize>,
+    pub target: Range<usize>,
+    /// `None` for one.
+    pub amount: Option<Range<usize>>,
+    pub subtracts: bool,
+}
+
 /// A place where a statement names a variable.
 #[derive(Clone, Debug)]
 pub struct Reference {
@@ -96,6 +147,10 @@ pub struct Reference {
     pub is_static: bool,
     /// Where it is, if it is outside macros and only built-in arithmetic and assignments use it.
     pub offset: Option<usize>,
+    /// Where it is, or the macro that it comes from.
+    pub expanded_at: usize,
+    /// It is an array that is used as a pointer to its first element.
+    pub decays: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -1,43 +1,148 @@
 //! The clauses that give variables their roles, and the helper variables that some roles need.
 
-use crate::Site;
+use crate::body::{self, Change};
+use crate::copies::Copier;
 use crate::spelling::{Spelled, Speller};
-use bstr::ByteSlice;
+use crate::{Insertion, Site, updates};
 use itertools::Itertools;
 use parcc_model::ir::Variable;
 use parcc_model::obstacle::Code;
 use parcc_model::plan::{Plan, Schedule};
 use parcc_model::position::Position;
-use parcc_model::proof::{Reduction, Role};
+use parcc_model::proof::{Proof, Reduction, Role};
 use parcc_model::syntax::{Named, Shape};
 use std::collections::BTreeMap;
 
+/// The parts of the parallel version of a loop, in the order in which they run.
 #[derive(Default)]
 pub struct Clauses {
-    /// Those of the worksharing loop.
-    pub words: Vec<String>,
-    /// Statements before and after the parallel region.
     pub prologue: Vec<String>,
-    pub epilogue: Vec<String>,
-    /// The variables that each thread starts with a copy of, and what it then does with them, in turn.
+    /// The variables that each thread starts with a copy of: ordinary ones, and `threadprivate` ones.
     pub copied: Vec<String>,
+    pub copied_in: Vec<String>,
+    pub thread_declarations: Vec<String>,
+    pub thread_start: Vec<String>,
+    /// The clauses of the worksharing loop.
+    pub words: Vec<String>,
+    lists: BTreeMap<(u8, String), Vec<String>>,
+    pub iteration_start: Vec<String>,
+    pub before_last: Vec<String>,
+    /// What a thread does without waiting for the others to finish the loop.
+    pub after_loop: Vec<String>,
+    /// What one thread does at a time: in any order, and in that of their iterations.
+    pub exclusive: Vec<String>,
     pub in_turn: Vec<String>,
-    /// Changes to the loop: an offset in the file, the length of the old text, and the new text.
-    pub changes: Vec<(usize, usize, String)>,
+    pub thread_end: Vec<String>,
+    pub epilogue: Vec<String>,
+    pub changes: Vec<Change>,
+    pub elsewhere: Vec<Insertion>,
 }
 
-pub fn clauses(site: &Site, plan: &Plan, speller: &mut Speller) -> Spelled<Clauses> {
-    let (proof, mut found) = (&plan.proof, Clauses::default());
-    let mut lists: BTreeMap<(u8, String), Vec<String>> = BTreeMap::new();
-    let mut list = |rank: u8, opening: &str, name: &str| {
-        lists.entry((rank, opening.into())).or_default().push(name.into())
-    };
-    let form = |problem: String| Code::Form.about(problem, &[proof.nest[0].span.start]);
-    if proof.is_counter_used_after {
-        list(2, "lastprivate(", &proof.counter.name);
+impl Clauses {
+    /// Adds a name to the clause that starts with `opening`. Clauses stand in the order of their ranks.
+    pub fn list(&mut self, rank: u8, opening: &str, name: &str) {
+        self.lists.entry((rank, opening.into())).or_default().push(name.into())
     }
-    for (variable, role) in &proof.variables {
-        let named = clause_variable(site, speller, variable)
+
+    pub fn privatise(&mut self, name: &str, keeps_first: bool, keeps_last: bool) {
+        let clauses = [
+            (!keeps_first && !keeps_last, "private("),
+            (keeps_first, "firstprivate("),
+            (keeps_last, "lastprivate("),
+        ];
+        (0..)
+            .zip(clauses)
+            .filter(|it| it.1.0)
+            .for_each(|(rank, clause)| self.list(rank, clause.1, name));
+    }
+
+    /// Whether threads do more than their share of the loop.
+    pub fn has_thread_code(&self) -> bool {
+        [&self.thread_declarations, &self.thread_start, &self.in_turn]
+            .iter()
+            .any(|lines| !lines.is_empty())
+    }
+}
+
+pub fn clauses<'s>(
+    site: &'s Site<'s>,
+    plan: &'s Plan,
+    speller: &mut Speller<'s>,
+) -> Spelled<Clauses> {
+    let (proof, mut found) = (&plan.proof, Clauses::default());
+    proof
+        .counter
+        .iter()
+        .filter(|_| proof.is_counter_used_after)
+        .for_each(|it| found.privatise(&it.name, false, true));
+    give_roles(site, proof, speller, &mut found)?;
+    proof
+        .remedies
+        .copies
+        .iter()
+        .try_for_each(|copied| Copier { site, proof, speller, found: &mut found }.copy(copied))?;
+    proof
+        .remedies
+        .totals
+        .iter()
+        .try_for_each(|updates| updates::total(site, proof, updates, &mut found))?;
+    updates::defer(site, plan, &mut found)?;
+    if !found.before_last.is_empty() {
+        let trips =
+            proof.nest[0].trips.as_ref().ok_or(Code::NotCounted.at(proof.nest[0].span.start))?;
+        let left = fresh_name(site, "iterations_left");
+        let count =
+            if proof.counter.is_some() { speller.count(trips)? } else { body::count_name(site) };
+        found.prologue.push(format!("{} {left} = {count};", site.dialect.wide()));
+        found.words.push(format!("linear({left}: -1)"));
+        found
+            .iteration_start
+            .push(format!("if (--{left} == 0) {{ /* The last one leaves its scratch behind. */"));
+        found
+            .iteration_start
+            .extend(found.before_last.iter().map(|line| format!("    {line}")).chain(["}".into()]));
+    }
+    let dynamic = if found.before_last.is_empty() || proof.remedies.ordered.is_some() {
+        "dynamic"
+    } else {
+        "monotonic: dynamic"
+    };
+    let schedule = match plan.schedule {
+        Schedule::Static => (!found.in_turn.is_empty() || !found.before_last.is_empty())
+            .then(|| "schedule(static)".into()),
+        Schedule::Dynamic(1) => Some(format!("schedule({dynamic})")),
+        Schedule::Dynamic(chunk) => Some(format!("schedule({dynamic}, {chunk})")),
+        Schedule::InTurns(chunk) => Some(format!("schedule(static, {chunk}) nowait")),
+    };
+    let lists =
+        found.lists.iter().map(|((_, opening), names)| format!("{opening}{})", names.join(", ")));
+    found.words = lists
+        .chain(found.words.clone())
+        .chain(proof.remedies.ordered.map(|_| "ordered".into()))
+        .chain(schedule)
+        .collect();
+    Ok(found)
+}
+
+fn give_roles(
+    site: &Site,
+    proof: &Proof,
+    speller: &mut Speller,
+    found: &mut Clauses,
+) -> Spelled<()> {
+    let form = |problem: String| Code::Form.about(problem, &[proof.nest[0].span.start]);
+    for (variable, role) in proof.variables.iter().filter(|it| it.1 != Role::InOrder) {
+        // A copy of a class would run its constructor and destructor.
+        let can_copy = |named: &&Named| {
+            !matches!(
+                site.unit.types[named.ty].shape,
+                Shape::Record { is_plain: false, .. } | Shape::Vector(_) | Shape::Reference(_)
+            )
+        };
+        let in_head = site.syntax.declared.iter().find(|named| named.declared == variable.declared);
+        let named = in_head
+            .or_else(|| named_variable(site, speller, variable))
+            .filter(can_copy)
             .ok_or_else(|| form(format!("no clause can copy `{}`", variable.name)))?;
         let name = &named.name;
         // A template's parameter is taken to be compared as what it is.
@@ -46,13 +151,11 @@ pub fn clauses(site: &Site, plan: &Plan, speller: &mut Speller) -> Spelled<Claus
             return Err(form(format!("`{name}` is compared with another signedness than its own")));
         }
         match role {
-            Role::Private { keeps_first: false, keeps_last: false } => list(0, "private(", name),
             Role::Private { keeps_first, keeps_last } => {
-                keeps_first.then(|| list(1, "firstprivate(", name));
-                keeps_last.then(|| list(2, "lastprivate(", name));
+                found.privatise(name, *keeps_first, *keeps_last)
             }
             Role::LastAssigned(places) => {
-                keep_last_assigned(site, name, places, &mut found)
+                keep_last_assigned(site, name, places, found)
                     .ok_or_else(|| Code::LastValue.about(name, places))?;
             }
             Role::Linear(step) => {
@@ -66,13 +169,13 @@ pub fn clauses(site: &Site, plan: &Plan, speller: &mut Speller) -> Spelled<Claus
             }
             Role::Reduction { operation, may_overflow } => {
                 let wrapping = may_overflow.then(|| {
-                    wrapping_copy(site, named, &mut found).ok_or_else(|| {
+                    wrapping_copy(site, named, found).ok_or_else(|| {
                         form(format!(
                             "its sum `{name}` may overflow, and cannot be renamed where it is used"
                         ))
                     })
                 });
-                list(
+                found.list(
                     4,
                     &format!("reduction({}: ", operator(*operation)),
                     &wrapping.transpose()?.unwrap_or(name.clone()),
@@ -87,26 +190,21 @@ pub fn clauses(site: &Site, plan: &Plan, speller: &mut Speller) -> Spelled<Claus
                     .into_iter()
                     .chain(companions.map(|other| other.0.name.clone()))
                     .collect_vec();
-                keep_first_best(site, &names, *is_greatest, &mut found);
+                keep_first_best(site, &names, *is_greatest, found);
             }
-            Role::Companion(_) => {}
+            Role::Companion(_) | Role::InOrder => {}
         }
     }
-    let schedule = match plan.schedule {
-        Schedule::Static => (!found.in_turn.is_empty()).then(|| "schedule(static)".into()),
-        Schedule::Dynamic(1) => Some("schedule(dynamic)".into()),
-        Schedule::Dynamic(chunk) => Some(format!("schedule(dynamic, {chunk})")),
-    };
-    let lists =
-        lists.into_iter().map(|((_, opening), names)| format!("{opening}{})", names.join(", ")));
-    found.words = lists.chain(found.words).chain(schedule).collect();
-    Ok(found)
+    Ok(())
 }
 
 /// A name that the file does not use.
 pub fn fresh_name(site: &Site, wish: &str) -> String {
     let is_free = |name: &String| {
-        !site.text.contains_str(name)
+        !site
+            .text
+            .split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_')
+            .any(|word| word == name.as_bytes())
             && !site.unit.macros.contains_key(name)
             && site.syntax.scope.iter().all(|named| named.name != *name)
     };
@@ -116,8 +214,8 @@ pub fn fresh_name(site: &Site, wish: &str) -> String {
         .expect("a long enough name is free")
 }
 
-/// A copy of a class would run its constructor and destructor.
-fn clause_variable<'s>(
+/// The declaration of a variable that a clause can name.
+pub fn named_variable<'s>(
     site: &Site,
     speller: &Speller<'s>,
     variable: &Variable,
@@ -132,12 +230,7 @@ fn clause_variable<'s>(
     let is_redeclared = references.any(|other| {
         other.name == variable.name && other.is_static && other.declared != named.declared
     });
-    (!is_redeclared
-        && !matches!(
-            site.unit.types[named.ty].shape,
-            Shape::Record { is_plain: false, .. } | Shape::Vector(_) | Shape::Reference(_)
-        ))
-    .then_some(named)
+    (!is_redeclared).then_some(named)
 }
 
 fn operator(operation: Reduction) -> &'static str {
@@ -155,7 +248,7 @@ fn operator(operation: Reduction) -> &'static str {
 /// A thread's share of a signed sum can overflow where the whole does not, so it is made unsigned.
 fn wrapping_copy(site: &Site, named: &Named, found: &mut Clauses) -> Option<String> {
     let (name, copy) = (&named.name, fresh_name(site, &format!("{}_wrapping", named.name)));
-    let wide = if site.dialect.is_old { "unsigned long" } else { "unsigned long long" };
+    let wide = format!("unsigned {}", site.dialect.wide());
     for reference in
         site.syntax.references.iter().filter(|reference| {
             reference.declared == named.declared && name.ends_with(&reference.name)

@@ -1,22 +1,28 @@
 //! Applies edits to a file's bytes, and writes the difference as `git apply` reads it.
 
-use crate::Edit;
 use crate::layout::line_end;
+use crate::{Edit, Insertion};
 use bstr::ByteSlice;
 use itertools::Itertools;
 use similar::TextDiff;
 
 /// The edits must not overlap. `header` is the guard header's path from the file's folder.
-pub fn apply(text: &[u8], edits: &[&Edit], header: &str) -> Vec<u8> {
+pub fn apply(text: &[u8], edits: &[&Edit], insertions: &[&Insertion], header: &str) -> Vec<u8> {
     let include = [b"#include \"", header.as_bytes(), b"\"", line_end(text)].concat();
     let include_at = edits
         .iter()
         .filter_map(|edit| edit.include_at)
         .min()
         .filter(|_| !text.contains_str(&include));
+    let lines = |it: &Insertion| {
+        it.lines.iter().flat_map(|line| [line.as_bytes(), line_end(text)].concat()).collect()
+    };
+    let inserted: Vec<(_, Vec<u8>)> =
+        insertions.iter().unique().map(|it| (it.at, lines(it))).collect();
     let changes = edits
         .iter()
         .map(|edit| (edit.bytes.clone(), &edit.replacement))
+        .chain(inserted.iter().map(|(at, text)| (*at..*at, text)))
         .chain(include_at.map(|at| (at..at, &include)));
     let (mut patched, mut copied) = (Vec::new(), 0);
     for (bytes, replacement) in changes.sorted_by_key(|change| change.0.start) {

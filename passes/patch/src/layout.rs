@@ -86,9 +86,23 @@ impl<'t> Layout<'t> {
         self.depth += 1;
     }
 
-    pub fn close(&mut self, text: &str) {
+    pub fn leave(&mut self) {
         self.depth -= 1;
+    }
+
+    pub fn close(&mut self, text: &str) {
+        self.leave();
         self.line(text);
+    }
+
+    /// One step of indentation.
+    pub fn step(&self) -> String {
+        self.step.to_str_lossy().into()
+    }
+
+    /// What begins a line that lies some steps inside the statement.
+    pub fn new_line(&self, steps: usize) -> String {
+        [self.end, self.indent, &self.step.repeat(steps)].concat().to_str_lossy().into()
     }
 
     /// Writes a statement of the source, moved right to the present depth.

@@ -1,16 +1,22 @@
 //! Turns plans into edits of the source text, and edits into diffs.
 
+mod body;
 mod clauses;
+mod comment;
+mod copies;
 mod diff;
 mod header;
+mod inspections;
 mod layout;
 mod spelling;
 mod statement;
+mod updates;
 
 pub use diff::{apply, unified_diff};
 pub use header::{HEADER_NAME, header_text};
 pub use statement::rewrite;
 
+use parcc_model::position::FileId;
 use parcc_model::program::Program;
 use parcc_model::syntax::{LoopSyntax, UnitSyntax};
 use std::ops::Range;
@@ -19,6 +25,8 @@ use std::ops::Range;
 pub struct Site<'s> {
     pub program: &'s Program,
     pub unit: &'s UnitSyntax,
+    /// Those of its callees too.
+    pub units: &'s [&'s UnitSyntax],
     pub syntax: &'s LoopSyntax,
     /// All of the file.
     pub text: &'s [u8],
@@ -34,11 +42,27 @@ pub struct Dialect {
     pub is_strict: bool,
 }
 
+impl Dialect {
+    /// The widest signed integer type.
+    fn wide(self) -> &'static str {
+        if self.is_old { "long" } else { "long long" }
+    }
+}
+
+/// Whole lines that an edit needs in another place.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Insertion {
+    pub file: FileId,
+    pub at: usize,
+    pub lines: Vec<String>,
+}
+
 /// The new text of one loop statement.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Edit {
     pub bytes: Range<usize>,
     pub replacement: Vec<u8>,
+    pub elsewhere: Vec<Insertion>,
     /// Where the guard header is to be included, if the text needs it.
     pub include_at: Option<usize>,
     /// The tests that make it safe, as they are spelled.

@@ -1,28 +1,39 @@
 //! The new text of a loop statement: a comment, a directive, and what its clauses cannot say.
 
 use crate::clauses::{Clauses, clauses, fresh_name};
-use crate::header::PREFIX;
+use crate::comment::comment;
+use crate::inspections::Inspection;
 use crate::layout::Layout;
-use crate::spelling::Speller;
-use crate::{Edit, Site};
-use bstr::ByteSlice;
+use crate::spelling::{Spelled, Speller};
+use crate::{Edit, Site, body, header};
 use itertools::Itertools;
-use parcc_model::assumption::Assumption;
-use parcc_model::obstacle::{Code, Obstacle};
+use parcc_model::obstacle::Code;
 use parcc_model::plan::Plan;
-use parcc_model::proof::Role;
+use parcc_model::proof::Proof;
+use parcc_model::remedy::Purpose;
+use parcc_model::syntax::Head;
 
 struct Writer<'w> {
     site: &'w Site<'w>,
+    proof: &'w Proof,
     layout: Layout<'w>,
     /// The preprocessor expression that directives stand under.
     switch: Option<String>,
+    clauses: Clauses,
+    /// The loop as the directive takes it.
+    text: Vec<u8>,
+    /// The number of iterations, if the patch numbers them.
+    count: Option<String>,
 }
 
-pub fn rewrite(plan: &Plan, site: &Site) -> Result<Edit, Obstacle> {
+pub fn rewrite(plan: &Plan, site: &Site) -> Spelled<Edit> {
     let (proof, syntax, at) = (&plan.proof, site.syntax, &[plan.proof.nest[0].span.start]);
-    if syntax.counter.as_ref().is_some_and(|counter| *counter != proof.counter.name) {
-        return Err(Code::Form.about("its head advances one variable and tests another", at));
+    match (&syntax.head, &proof.counter) {
+        (Head::RangeBased, None) => return Err(Code::NotCounted.at(at[0])),
+        (Head::Parts { counter: Some(name), .. }, Some(counter)) if *name != counter.name => {
+            return Err(Code::Form.about("its head advances one variable and tests another", at));
+        }
+        _ => {}
     }
     let ties = proof.ties.iter().chain(&syntax.ties).unique().collect_vec();
     if ties.iter().any(|tie| tie.contains("_OPENMP")) {
@@ -31,113 +42,199 @@ pub fn rewrite(plan: &Plan, site: &Site) -> Result<Edit, Obstacle> {
     let tie = (!ties.is_empty()).then(|| ties.iter().join(" && "));
 
     let mut speller = Speller::new(site, proof);
-    let clauses = clauses(site, plan, &mut speller)?;
-    let has_threshold = speller.threshold(plan);
+    let has_threshold =
+        (syntax.can_be_copied || proof.counter.is_some()) && speller.threshold(plan);
     proof.guard.iter().try_for_each(|test| speller.test(test))?;
+    let clauses = clauses(site, plan, &mut speller)?;
+    let count = proof.nest[0].trips.as_ref().filter(|_| proof.counter.is_none());
+    let count = count.map(|trips| speller.count(trips)).transpose()?;
+    let inspections =
+        proof.remedies.inspections.iter().map(|claims| Inspection::spell(claims, &mut speller));
+    let inspections: Vec<_> = inspections.try_collect()?;
     let entry_test =
         proof.entry_test.as_ref().map(|fact| speller.alone(fact)).transpose()?.flatten();
     let conditions = speller.conditions();
-    let needs_original = proof.needs_original && conditions.len() > usize::from(has_threshold);
+    let guard = conditions[usize::from(has_threshold)..]
+        .iter()
+        .cloned()
+        .chain(inspections.iter().map(Inspection::summary))
+        .collect_vec();
+    let needs_original = !guard.is_empty() && (proof.needs_original || count.is_some());
     if needs_original && !syntax.can_be_copied {
         return Err(Code::Form.about("it needs a serial copy, and its text cannot stand twice", at));
     }
+    let sums_copies =
+        proof.remedies.copies.iter().any(|it| matches!(it.purpose, Purpose::Sums { .. }));
+    let is_costly_alone = plan.is_often_small
+        || count.is_some()
+        || sums_copies
+        || !clauses.thread_declarations.is_empty();
+    let is_versioned = needs_original || (is_costly_alone && has_threshold && syntax.can_be_copied);
 
-    let is_versioned =
-        needs_original || (plan.is_often_small && has_threshold && syntax.can_be_copied);
-    let needs_block = !syntax.is_in_block && (is_versioned || entry_test.is_some());
-    let switch = site
-        .dialect
-        .is_strict
-        .then(|| "defined(_OPENMP)".to_owned())
+    let layout = Layout::new(site.text, &syntax.bytes);
+    let (text, original) =
+        (body::rewritten(site, proof, &clauses, &layout)?, &site.text[syntax.bytes.clone()]);
+    // In another configuration, only a directive can be left out with no harm done.
+    let outer_tie = tie.as_ref().filter(|_| {
+        text != original
+            || !clauses.prologue.is_empty()
+            || clauses.has_thread_code()
+            || !inspections.is_empty()
+    });
+    let strict = site.dialect.is_strict.then(|| "defined(_OPENMP)".to_owned());
+    let switch = strict
         .into_iter()
-        .chain(tie.clone())
+        .chain(tie.clone().filter(|_| outer_tie.is_none()))
         .reduce(|a, b| format!("{a} && {b}"));
-    let mut writer = Writer { site, layout: Layout::new(site.text, &syntax.bytes), switch };
-    writer.layout.line(format!(
-        "/* {} */",
-        comment(plan, &speller, conditions.len() > usize::from(has_threshold))
-    ));
-    if needs_block {
-        writer.layout.open("{");
-    }
-    if is_versioned {
-        let conditions = entry_test.iter().chain(conditions).unique().cloned().collect_vec();
-        writer.layout.wrapped(&conjunction("if (", &conditions, ") {"), "");
-        writer.layout.deepen();
-        writer.parallel(&clauses, &[]);
-        writer.layout.close("} else {");
-        writer.layout.deepen();
-        writer.layout.statement(&site.text[syntax.bytes.clone()]);
-        writer.layout.close("}");
-    } else {
-        let conditions = conditions
-            .iter()
-            .filter(|&condition| Some(condition) != entry_test.as_ref())
-            .cloned()
-            .collect_vec();
-        let has_block = !clauses.prologue.is_empty();
-        match &entry_test {
-            Some(test) if has_block => writer.layout.open(&format!("if ({test}) {{")),
-            Some(test) => writer.layout.line(format!("if ({test})")),
-            None if has_block => writer.layout.open("{"),
-            None => {}
-        }
-        writer.parallel(&clauses, &conditions);
-        if has_block {
-            writer.layout.close("}");
-        }
-    }
-    if needs_block {
-        writer.layout.close("}");
+    let is_directive_only = !is_versioned
+        && entry_test.is_none()
+        && text == original
+        && clauses.prologue.is_empty()
+        && !clauses.has_thread_code();
+    let mut writer = Writer { site, proof, layout, switch, clauses, text, count };
+    writer.layout.line(format!("/* {} */", comment(proof, &speller, !guard.is_empty())));
+    outer_tie.iter().for_each(|tie| writer.layout.line(format!("#if {tie}")));
+    let needs_block =
+        !inspections.is_empty() || (!syntax.is_in_block && (is_versioned || entry_test.is_some()));
+    writer.within(needs_block.then_some("{"), |writer| match is_versioned {
+        true => writer.versioned(
+            entry_test.iter().chain(conditions).unique().cloned().collect(),
+            &inspections,
+        ),
+        false => writer.unversioned(entry_test.as_ref(), conditions),
+    });
+    if outer_tie.is_some() {
+        writer.layout.line("#else");
+        writer.layout.statement(original);
+        writer.layout.line("#endif");
+        let rest =
+            site.text[syntax.bytes.end..].split(|&byte| byte == b'\n').next().unwrap_or_default();
+        rest.trim_ascii().first().iter().for_each(|_| writer.layout.line(""));
     }
 
     let (replacement, space) = writer.layout.finish(&site.text[..syntax.bytes.start]);
     Ok(Edit {
         bytes: syntax.bytes.start - space..syntax.bytes.end,
-        include_at: replacement.contains_str(PREFIX).then_some(syntax.include_at),
+        include_at: header::is_used_by(&replacement).then_some(syntax.include_at),
         replacement,
-        guard: conditions[usize::from(has_threshold)..].to_vec(),
+        elsewhere: writer.clauses.elsewhere,
+        guard,
         tie,
-        is_directive_only: !is_versioned && entry_test.is_none() && clauses.prologue.is_empty(),
+        is_directive_only,
         has_threshold,
     })
 }
 
 impl Writer<'_> {
-    fn parallel(&mut self, clauses: &Clauses, conditions: &[String]) {
-        let bytes = &self.site.syntax.bytes;
-        let mut text = self.site.text[bytes.clone()].to_vec();
-        for (offset, length, name) in
-            clauses.changes.iter().sorted().dedup().collect_vec().into_iter().rev()
-        {
-            text.splice(offset - bytes.start..offset - bytes.start + length, name.bytes());
+    /// Writes something in a block, if that has an opening.
+    fn within(&mut self, opening: Option<&str>, write: impl FnOnce(&mut Self)) {
+        opening.iter().for_each(|opening| self.layout.open(opening));
+        write(self);
+        opening.iter().for_each(|_| self.layout.close("}"));
+    }
+
+    fn versioned(&mut self, mut conditions: Vec<String>, inspections: &[Inspection]) {
+        if !inspections.is_empty() {
+            let flag = fresh_name(self.site, "is_parallel");
+            conditions.insert(0, "PARCC_THREADS > 1".into());
+            self.layout.wrapped(&conjunction(&format!("int {flag} = "), &conditions, ";"), "");
+            inspections
+                .iter()
+                .for_each(|inspection| inspection.write(self.site, &flag, &mut self.layout));
+            conditions = vec![flag];
         }
-        let only_if = conjunction("if(", conditions, ")");
+        self.layout.wrapped(&conjunction("if (", &conditions, ") {"), "");
+        self.layout.deepen();
+        self.counted(&[]);
+        self.layout.close("} else {");
+        self.layout.deepen();
+        self.layout.statement(&self.site.text[self.site.syntax.bytes.clone()]);
+        self.layout.close("}");
+    }
+
+    fn unversioned(&mut self, entry_test: Option<&String>, conditions: &[String]) {
+        let conditions =
+            conditions.iter().filter(|&it| Some(it) != entry_test).cloned().collect_vec();
+        let has_block = !self.clauses.prologue.is_empty() || self.count.is_some();
+        let test = entry_test.map(|test| format!("if ({test})"));
+        let opening = test.iter().map(String::as_str).chain(["{"]).join(" ");
+        test.iter().filter(|_| !has_block).for_each(|test| self.layout.line(test));
+        self.within(has_block.then_some(&opening), |writer| writer.counted(&conditions));
+    }
+
+    /// Where the patch numbers the iterations, it also runs the parts of the head.
+    fn counted(&mut self, conditions: &[String]) {
+        let (Some(count), Head::Parts { start, test, .. }) = (&self.count, &self.site.syntax.head)
+        else {
+            return self.parallel(conditions);
+        };
+        let (name, index, text) =
+            (body::count_name(self.site), body::index_name(self.site), self.site.text);
+        self.layout.line(format!("{} {name} = {count}, {index};", self.site.dialect.wide()));
+        if !start.is_empty() {
+            self.layout.line([&text[start.clone()], b";"].concat());
+        }
+        self.within(Some(&format!("if ({name} > 0) {{")), |writer| writer.parallel(conditions));
+        if self.proof.test_assigns || !start.is_empty() {
+            self.layout.line([b"(void)(", &text[test.clone()], b");"].concat());
+        }
+    }
+
+    fn parallel(&mut self, conditions: &[String]) {
+        let clauses = std::mem::take(&mut self.clauses);
+        let list = |opening, names: &[String]| {
+            (!names.is_empty()).then(|| format!("{opening}({})", names.join(", ")))
+        };
+        let copies = [list("firstprivate", &clauses.copied), list("copyin", &clauses.copied_in)];
+        let of_region =
+            copies.into_iter().flatten().chain(conjunction("if(", conditions, ")")).collect_vec();
         clauses.prologue.iter().for_each(|line| self.layout.line(line));
-        if clauses.in_turn.is_empty() {
-            self.directive("parallel for", [&clauses.words[..], &only_if].concat());
-            self.layout.statement(&text);
+        if clauses.has_thread_code() {
+            let [turn, count] =
+                ["thread_turn", "thread_count"].map(|wish| fresh_name(self.site, wish));
+            clauses
+                .in_turn
+                .first()
+                .iter()
+                .for_each(|_| self.layout.line(format!("int {count} = 0, {turn};")));
+            self.directive("parallel", of_region);
+            self.within(Some("{"), |writer| writer.thread(&clauses, &turn, &count));
         } else {
-            let turn = fresh_name(self.site, "thread_turn");
-            let count = fresh_name(self.site, "thread_count");
-            self.layout.line(format!("int {count} = 0, {turn};"));
-            self.directive(
-                &format!("parallel firstprivate({})", clauses.copied.join(", ")),
-                only_if,
-            );
-            self.layout.open("{");
-            self.directive("atomic", Vec::new());
-            self.layout.line(format!("{count}++;"));
-            self.directive("for", clauses.words.clone());
-            self.layout.statement(&text);
-            self.directive("for ordered schedule(static, 1)", Vec::new());
-            self.layout.open(&format!("for ({turn} = 0; {turn} < {count}; {turn}++) {{"));
-            self.directive("ordered", Vec::new());
-            self.layout.line(format!("{{ {} }}", clauses.in_turn.join(" ")));
-            self.layout.close("}");
-            self.layout.close("}");
+            self.directive("parallel for", [&clauses.words[..], &of_region].concat());
+            self.layout.statement(&self.text);
         }
         clauses.epilogue.iter().for_each(|line| self.layout.line(line));
+        self.clauses = clauses;
+    }
+
+    fn thread(&mut self, clauses: &Clauses, turn: &str, count: &str) {
+        clauses
+            .thread_declarations
+            .iter()
+            .chain(&clauses.thread_start)
+            .for_each(|line| self.layout.line(line));
+        if !clauses.in_turn.is_empty() {
+            self.directive("atomic", Vec::new());
+            self.layout.line(format!("{count}++;"));
+        }
+        self.directive("for", clauses.words.clone());
+        self.layout.statement(&self.text);
+        clauses.after_loop.iter().for_each(|line| self.layout.line(line));
+        for line in &clauses.exclusive {
+            self.directive("critical", Vec::new());
+            self.layout.line(line);
+        }
+        if !clauses.in_turn.is_empty() {
+            self.directive("for ordered schedule(static, 1)", Vec::new());
+            self.within(
+                Some(&format!("for ({turn} = 0; {turn} < {count}; {turn}++) {{")),
+                |writer| {
+                    writer.directive("ordered", Vec::new());
+                    writer.layout.line(format!("{{ {} }}", clauses.in_turn.join(" ")));
+                },
+            );
+        }
+        clauses.thread_end.iter().for_each(|line| self.layout.line(line));
     }
 
     fn directive(&mut self, name: &str, mut words: Vec<String>) {
@@ -166,39 +263,4 @@ fn conjunction(opening: &str, conditions: &[String], closing: &str) -> Vec<Strin
         )
     };
     conditions.iter().enumerate().map(word).collect()
-}
-
-fn comment(plan: &Plan, speller: &Speller, is_guarded: bool) -> String {
-    let combined = plan
-        .proof
-        .variables
-        .iter()
-        .filter(|(_, role)| matches!(role, Role::Reduction { .. } | Role::Extreme { .. }));
-    let combined = combined.map(|(variable, _)| &variable.name).join(", ");
-    let compared = speller
-        .compared
-        .iter()
-        .map(|text| text.trim_start_matches("(const char *)").trim_start_matches('&'))
-        .unique()
-        .collect_vec();
-    let is_observed = plan.proof.assumptions.contains(&Assumption::Observed);
-    let mut text = String::from(if is_observed {
-        "Iterations are taken to be independent"
-    } else {
-        "Iterations are independent"
-    });
-    if !combined.is_empty() {
-        text += &format!(", apart from {combined}{}", if is_guarded { "," } else { "" });
-    }
-    match compared[..] {
-        [first, second] if !(first.to_owned() + second).contains('/') => {
-            text += &format!(" while {first} and {second} do not overlap")
-        }
-        [_, ..] => text += " while what they write overlaps no other array",
-        [] if is_guarded => text += " while the condition holds",
-        [] => {}
-    }
-    plan.proof.assumptions.iter().fold(text + ".", |text, assumption| {
-        format!("{text} Assumes that {}.", assumption.statement())
-    })
 }

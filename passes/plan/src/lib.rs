@@ -4,11 +4,13 @@ mod call_graph;
 mod choice;
 mod costs;
 mod estimate;
+mod expenses;
 mod parallel_loop;
 mod reuses;
 mod verifier;
 
 pub use choice::{Offer, choose};
 pub use costs::{Costs, LoopCost};
+pub use expenses::affords;
 pub use parallel_loop::{Gain, gain, may_pay, plan};
 pub use verifier::verify;

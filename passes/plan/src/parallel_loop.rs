@@ -1,6 +1,7 @@
 //! The pattern of a loop whose iterations are shared out among threads.
 
 use crate::costs::{Costs, LoopCost};
+use crate::expenses;
 use parcc_model::plan::{Plan, Schedule, Work};
 use parcc_model::proof::Proof;
 
@@ -17,6 +18,9 @@ const SECONDS_PER_IDLE_ENTRY: f64 = 5e-7;
 /// Iterations this long are worth handing out at run time, in chunks of this length.
 const SECONDS_OF_HEAVY_ITERATION: f64 = 4e-7;
 const SECONDS_PER_CHUNK: f64 = 2e-5;
+/// Deferred updates should stay in the cache until they are made.
+const UPDATES_PER_TURN: f64 = 2048.0;
+const LOG_SIZES: (u32, u32) = (1 << 12, 1 << 19);
 /// Users profile a small input, and care about runs of about this length.
 const SECONDS_OF_REAL_RUN: f64 = 10.0;
 const MOST_GROWTH: f64 = 300.0;
@@ -47,8 +51,20 @@ pub fn plan(proof: Proof, costs: &Costs, alternates: bool) -> Plan {
         is_triangular || (proof.is_irregular && per_iteration > SECONDS_OF_HEAVY_ITERATION);
     let chunk =
         (SECONDS_PER_CHUNK / per_iteration).min(cost.trips() / 64.0).clamp(1.0, 1024.0) as u32;
+    let updates =
+        expenses::executions(costs, &proof.remedies.deferred) / cost.iterations.max(1) as f64;
+    let turn =
+        (SECONDS_PER_CHUNK / per_iteration).min(UPDATES_PER_TURN / updates).min(cost.trips() / 8.0);
+    let turn = 1 << (turn.clamp(1.0, 1024.0) as u32).max(1).ilog2();
     Plan {
-        schedule: if is_uneven && !is_ordered {
+        log_size: ((4.0 * updates * f64::from(turn)) as u32)
+            .clamp(LOG_SIZES.0, LOG_SIZES.1)
+            .next_power_of_two(),
+        schedule: if !proof.remedies.deferred.is_empty() {
+            Schedule::InTurns(turn)
+        } else if proof.remedies.ordered.is_some() {
+            Schedule::Dynamic(1)
+        } else if is_uneven && !is_ordered {
             Schedule::Dynamic(1 << chunk.ilog2())
         } else {
             Schedule::Static
@@ -68,6 +84,7 @@ pub fn gain(plan: &Plan, costs: &Costs, cores: usize, has_threshold: bool) -> Ga
     let can_grow = has_threshold
         || plan.work.iter().any(|work| work.trips.degree() > 0)
         || plan.proof.nest.iter().any(|inner| inner.trips.is_none());
+    let expense = expenses::of_remedies(costs, plan.proof.nest[0].span, &plan.proof.remedies);
     let at = |growth: f64| {
         let trips = cost.trips().max(1.0)
             * if plan.proof.nest[0].trips.as_ref().is_some_and(|trips| trips.degree() > 0)
@@ -80,7 +97,9 @@ pub fn gain(plan: &Plan, costs: &Costs, cores: usize, has_threshold: bool) -> Ga
         let remaining = (trips / cores as f64).ceil() / trips;
         let is_long_enough = cost.entries > 0 && growth >= plan.break_even;
         if is_long_enough {
-            cost.seconds * (1.0 - remaining) - cost.entries as f64 * SECONDS_PER_ENTRY / growth
+            cost.seconds * (1.0 - remaining)
+                - expense
+                - cost.entries as f64 * SECONDS_PER_ENTRY / growth
         } else {
             0.0
         }

@@ -27,7 +27,7 @@ pub fn verify(plan: &Plan, host: &Body) -> Result<(), Obstacle> {
         let (variable, is_real) =
             (&host.slots[slot].variable, host.slots[slot].part.ty == Type::Real);
         let is_covered = role_of(variable).is_some()
-            || *variable == proof.counter
+            || Some(variable) == proof.counter.as_ref()
             || statement.contains(variable.declared);
         require(is_covered, "threads would share a variable that the loop assigns")?;
         let is_inexact = is_real
@@ -53,6 +53,10 @@ pub fn verify(plan: &Plan, host: &Body) -> Result<(), Obstacle> {
             _ if role.needs_order() => require(
                 plan.schedule == Schedule::Static,
                 "threads would not hold their iterations in order",
+            )?,
+            Role::InOrder => require(
+                proof.remedies.ordered.is_some() || matches!(plan.schedule, Schedule::InTurns(_)),
+                "nothing keeps a shared variable in order",
             )?,
             Role::Companion(leader) => require(
                 matches!(role_of(leader), Some(Role::Extreme { .. })),

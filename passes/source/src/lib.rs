@@ -6,6 +6,7 @@ mod constants;
 mod ffi;
 mod loops;
 mod macros;
+mod statements;
 mod text;
 mod types;
 mod walk;
@@ -20,7 +21,7 @@ use std::path::Path;
 pub struct Request<'r> {
     /// The compiler and all its arguments, the source among them.
     pub command: &'r [&'r OsStr],
-    /// The project's own files in the unit.
+    /// The project's own files in the unit, the main one first.
     pub files: &'r [(FileId, &'r Path)],
     /// The loops to describe, by the position of their keyword.
     pub loops: &'r FxHashSet<Position>,

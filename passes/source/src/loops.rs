@@ -19,20 +19,17 @@ impl<'u> Source<'u> {
         statement: Cursor<'u>,
         parent: Cursor<'u>,
         at: Position,
-        scope: Vec<Named>,
+        (scope, declared): (Vec<Named>, Vec<Named>),
     ) -> Result<LoopSyntax, Obstacle> {
         let (start, end) = (statement.start().expanded(), statement.end().expanded());
         let text = &self.texts[&start.file];
         if statement.start().spelled() != start || end.file != start.file {
             return Err(Code::InMacro.at(at));
         }
-        let counter = match statement.kind() {
-            CXCursor_ForStmt => {
-                Some(counter(statement).map_err(|reason| Code::Form.about(reason, &[at]))?)
-            }
-            CXCursor_CXXForRangeStmt => None,
-            _ => return Err(Code::Form.about("it is not a `for` statement", &[at])),
-        };
+        if statement.kind() == CXCursor_DoStmt {
+            return Err(Code::Form.about("its test comes last", &[at]));
+        }
+        let (head, head_end) = self.head(statement, text).ok_or(Code::InMacro.at(at))?;
 
         let (directives, token) = text.before(start.offset);
         let macro_before = token.and_then(|token| self.macros.used_up_to(start.file, token.end));
@@ -93,7 +90,11 @@ impl<'u> Source<'u> {
             .chain(macros.iter().flat_map(|(_, found)| &found.words))
             .any(|word| word == "__COUNTER__");
         Ok(LoopSyntax {
-            counter,
+            head,
+            body: self.body(statement, text, head_end..bytes.end).ok_or(Code::InMacro.at(at))?,
+            declared,
+            updates: statement.descendants().flat_map(|part| self.updates_in(part, text)).collect(),
+            members: self.members(statement),
             is_in_block: parent.kind() == CXCursor_CompoundStmt,
             can_be_copied: !redefines
                 && !counts
@@ -111,8 +112,8 @@ impl<'u> Source<'u> {
     }
 
     fn references(&self, statement: Cursor<'u>) -> Vec<Reference> {
-        let (mut pending, mut found) = (vec![(statement, true)], Vec::new());
-        while let Some((part, is_plain)) = pending.pop() {
+        let (mut pending, mut found) = (vec![(statement, true, false)], Vec::new());
+        while let Some((part, is_plain, decays)) = pending.pop() {
             let target = Some(part.referenced()).filter(|_| part.kind() == CXCursor_DeclRefExpr);
             if let Some((target, declared)) = target
                 .and_then(|target| Some((target, self.position(target.location().expanded())?)))
@@ -127,6 +128,8 @@ impl<'u> Source<'u> {
                     declared,
                     is_static: target.is_static(),
                     offset,
+                    expanded_at: place.offset,
+                    decays,
                 });
             }
             let is_arithmetic = matches!(
@@ -137,13 +140,16 @@ impl<'u> Source<'u> {
                     | CXCursor_UnexposedExpr
             ) || (part.kind() == CXCursor_UnaryOperator
                 && part.ty().is_integer());
+            let is_conversion = (part.kind() == CXCursor_UnexposedExpr
+                && part.ty().pointee().is_some())
+                || (decays && part.kind() == CXCursor_ParenExpr);
             let is_statement = !part.is_expression()
                 && part.kind() != CXCursor_DeclStmt
                 && part.kind() != CXCursor_VarDecl;
             pending.extend(
-                part.children()
-                    .into_iter()
-                    .map(|child| (child, is_plain && (is_arithmetic || is_statement))),
+                part.children().into_iter().map(|child| {
+                    (child, is_plain && (is_arithmetic || is_statement), is_conversion)
+                }),
             );
         }
         found
@@ -187,33 +193,6 @@ impl<'u> Source<'u> {
 fn applies_to_next_statement(directive: &Directive) -> bool {
     directive.name() == "pragma"
         && !directive.words.iter().skip(1).take(2).any(|word| FREE_PRAGMAS.contains(&word.as_str()))
-}
-
-/// The variable that a `for` statement counts with. The compilers check the finer points of its form.
-fn counter(statement: Cursor) -> Result<String, &'static str> {
-    let [start, test, step, _] = statement.children()[..] else {
-        return Err("a part of its head is empty");
-    };
-    let first_name = |part: Cursor| {
-        part.descendants()
-            .find(|inner| {
-                inner.kind() == CXCursor_DeclRefExpr
-                    && inner.referenced().kind() != CXCursor_CXXMethod
-            })
-            .map(Cursor::name)
-    };
-    let name = match (start.kind(), &start.children()[..], start.operator().as_deref()) {
-        (CXCursor_DeclStmt, [only], _) => Some(only.name()),
-        (_, _, Some("=")) => first_name(start),
-        _ => return Err("its head starts more than one variable"),
-    };
-    if step.operator().as_deref() == Some(",") {
-        return Err("its head advances more than one variable");
-    } else if matches!(test.operator().as_deref(), Some("&&" | "||" | ",")) {
-        return Err("its head has more than one test");
-    }
-    name.filter(|name| first_name(step).as_ref() == Some(name))
-        .ok_or("its head starts one variable and advances another")
 }
 
 /// After the last unconditional `#include` of those that open the file, or else before its code.

@@ -63,6 +63,29 @@ impl<'u> Text<'u> {
         &self.tokens[first..self.tokens.partition_point(|token| token.start < bytes.end).max(first)]
     }
 
+    /// From the first to the last of the tokens within some bytes.
+    pub fn trimmed(&self, bytes: Range<usize>) -> Range<usize> {
+        let tokens = self.tokens_in(bytes.clone());
+        tokens
+            .first()
+            .zip(tokens.last())
+            .map_or(bytes.start..bytes.start, |(first, last)| first.start..last.end)
+    }
+
+    /// Where the first of some words stands from an offset on, outside any brackets opened there.
+    pub fn at_top_level(&self, start: usize, words: &[&str]) -> Option<usize> {
+        let mut depth = 0u32;
+        for token in self.tokens_in(start..self.bytes.len()) {
+            match &*self.word(token) {
+                word if depth == 0 && words.contains(&word) => return Some(token.start),
+                "(" | "[" | "{" => depth += 1,
+                ")" | "]" | "}" => depth = depth.checked_sub(1)?,
+                _ => {}
+            }
+        }
+        None
+    }
+
     /// Some tokens on one line, with a space wherever there was any gap.
     pub fn one_line(&self, tokens: &[Range<usize>]) -> String {
         let gaps = std::iter::once(false)

@@ -3,10 +3,11 @@
 use crate::ffi::{Cursor, Type};
 use crate::types::Types;
 use crate::{Request, Source};
+use bstr::ByteSlice;
 use clang_sys::*;
 use parcc_model::obstacle::Code;
 use parcc_model::position::{Position, Span};
-use parcc_model::syntax::{ConstantUse, Named, Purpose, UnitSyntax};
+use parcc_model::syntax::{ConstantUse, Named, Purpose, StaticVariable, UnitSyntax};
 
 struct Walker<'w, 'u> {
     source: &'w Source<'u>,
@@ -50,6 +51,7 @@ impl<'u> Walker<'_, 'u> {
             return;
         };
         self.lengths(cursor);
+        self.note_static(cursor, span);
         match cursor.kind() {
             CXCursor_VarDecl | CXCursor_EnumConstantDecl => {
                 self.globals.push((cursor, format!("{prefix}{}", cursor.name())))
@@ -131,12 +133,21 @@ impl<'u> Walker<'_, 'u> {
         match cursor.kind() {
             CXCursor_VarDecl | CXCursor_ParmDecl | CXCursor_EnumConstantDecl => {
                 self.lengths(cursor);
+                self.note_static(cursor, span);
                 self.locals.push((cursor, cursor.name()));
             }
             CXCursor_ForStmt | CXCursor_CXXForRangeStmt | CXCursor_WhileStmt | CXCursor_DoStmt
                 if self.request.loops.contains(&span.start) =>
             {
-                let scope = self.scope();
+                let (scope, outer) = (self.scope(), self.locals.len());
+                let start = cursor
+                    .children()
+                    .into_iter()
+                    .take(1)
+                    .filter(|it| it.kind() == CXCursor_DeclStmt);
+                self.locals.extend(start.flat_map(Cursor::children).map(|it| (it, it.name())));
+                let scope = (scope.clone(), self.scope().split_off(scope.len()));
+                self.locals.truncate(outer);
                 let described = match self.is_under_directive {
                     true => Err(Code::Pragma.at(span.start)),
                     false => self.source.describe_loop(cursor, parent, span.start, scope),
@@ -220,6 +231,39 @@ impl<'u> Walker<'_, 'u> {
                     purpose: Purpose::Control,
                 });
             }
+        }
+    }
+
+    fn note_static(&mut self, cursor: Cursor<'u>, span: Span) {
+        let (source, name) = (self.source, cursor.location().expanded());
+        if cursor.kind() != CXCursor_VarDecl
+            || !cursor.is_static()
+            || !source.texts.contains_key(&name.file)
+        {
+            return;
+        }
+        let repeats = self.syntax.statics.extract_if(|key, _| key.0 == cursor.name()).count();
+        let (text, words) = (&source.texts[&name.file], source.unit.words(cursor));
+        let is_own = self.request.files.first().is_some_and(|main| main.0 == span.start.file)
+            && words.iter().any(|word| word == "static")
+            && cursor.symbol().is_none()
+            && self.globals.iter().all(|(_, other)| *other != cursor.name());
+        let line_end = text.at_top_level(name.offset, &[";"]).and_then(|end| {
+            let line_end = end + 1 + text.bytes[end..].find_byte(b'\n')?;
+            let rest = &text.bytes[end..line_end];
+            let is_closed =
+                rest.rfind("/*") <= rest.rfind("*/") && !rest.trim_end().ends_with(b"\\");
+            (is_closed && text.tokens_in(end + 1..line_end).is_empty()).then_some(line_end)
+        });
+        if let Some(line_end) = line_end.filter(|_| is_own && repeats == 0) {
+            let is_fixed = cursor.ty().pointee().is_some()
+                || !source.macros.are_configurable(words.iter().map(String::as_str));
+            let key =
+                (cursor.name(), Position { file: span.start.file, line: name.line, column: 0 });
+            self.syntax.statics.insert(
+                key,
+                StaticVariable { line_end, bytes: cursor.ty().bytes().filter(|_| is_fixed) },
+            );
         }
     }
 

@@ -1,9 +1,9 @@
 //! The condition under which no iteration writes what another uses.
 
-mod ranges;
-mod subscripts;
+pub mod ranges;
+pub mod subscripts;
 
-use crate::accesses::{Access, Bytes};
+use crate::accesses::{Access, Bytes, Standing};
 use crate::solver::{Budget, System, at_most};
 use parcc_model::atom::Atom;
 use parcc_model::guard::{Fact, Test};
@@ -21,25 +21,24 @@ pub struct Independence {
     pub protects_reliance: bool,
 }
 
-/// A write, and another access that it may meet.
-pub type Conflict<'a> = (&'a Access, &'a Access);
+/// A write, and another access that it may meet, by their indices.
+pub type Conflict = (usize, usize);
 
-struct Tester<'b> {
+/// Keeps its results from one test of a loop's accesses to the next.
+pub struct Tester<'b> {
     counter: Atom,
     budget: &'b Budget,
     apart_windows: FxHashMap<(Bytes, Bytes), bool>,
+    pairs: FxHashMap<(Conflict, bool), Option<Vec<Vec<Fact>>>>,
 }
 
-pub fn independence<'a>(
-    accesses: &'a [Access],
-    counter: &Atom,
-    budget: &Budget,
-) -> Result<Independence, Conflict<'a>> {
-    let mut tester =
-        Tester { counter: counter.clone(), budget, apart_windows: FxHashMap::default() };
+pub fn independence(tester: &mut Tester, accesses: &[Access]) -> Result<Independence, Conflict> {
+    let budget = tester.budget;
     let mut found = Independence { tests: Vec::new(), protects_reliance: false };
     let mut across_bases: BTreeMap<(&Atom, &Atom), Vec<(usize, usize)>> = BTreeMap::new();
-    for (index, write) in accesses.iter().enumerate().filter(|(_, access)| access.is_write) {
+    for (index, write) in
+        accesses.iter().enumerate().filter(|(_, access)| access.is_write && !access.is_repeat)
+    {
         // Reads come first, as a flow of values explains a dependence best.
         let reads = accesses.iter().enumerate().filter(|(_, other)| !other.is_write);
         let writes = accesses
@@ -47,16 +46,24 @@ pub fn independence<'a>(
             .enumerate()
             .skip(index + usize::from(write.is_relied_on))
             .filter(|(_, other)| other.is_write);
-        for (other_index, other) in reads.chain(writes).filter(|(_, other)| may_meet(write, other))
+        for (other_index, other) in reads
+            .chain(writes)
+            .filter(|(_, other)| !other.is_repeat && must_be_tested(write, other))
         {
+            let (conflict, is_alone) =
+                ((index, other_index), write.must_be_alone() || other.must_be_alone());
             let bases = write
                 .base
                 .as_ref()
                 .zip(other.base.as_ref())
                 .filter(|(a, b)| !a.varies() && !b.varies());
-            let tests = match bases.ok_or((write, other))? {
+            let tests = match bases.ok_or(conflict)? {
                 (first, second) if first == second => {
-                    tester.same_base(write, other, &Poly::ZERO).ok_or((write, other))?
+                    if !tester.pairs.contains_key(&(conflict, is_alone)) {
+                        let found = tester.same_base(write, other, &Poly::ZERO);
+                        tester.pairs.insert((conflict, is_alone), found);
+                    }
+                    tester.pairs[&(conflict, is_alone)].clone().ok_or(conflict)?
                 }
                 (first, second) => {
                     let (bases, pair) = if first < second {
@@ -65,12 +72,11 @@ pub fn independence<'a>(
                         ((second, first), (other_index, index))
                     };
                     across_bases.entry(bases).or_default().push(pair);
-                    found.protects_reliance |= write.is_relied_on || other.is_relied_on;
+                    found.protects_reliance |= is_alone;
                     Vec::new()
                 }
             };
-            found.protects_reliance |=
-                !tests.is_empty() && (write.is_relied_on || other.is_relied_on);
+            found.protects_reliance |= !tests.is_empty() && is_alone;
             found.tests.extend(tests.into_iter().map(Test::Any));
             found
                 .tests
@@ -80,11 +86,7 @@ pub fn independence<'a>(
 
     for (number, ((first, second), pairs)) in across_bases.into_iter().enumerate() {
         let conflict = |(a, b): (usize, usize)| {
-            if accesses[a].is_write {
-                (&accesses[a], &accesses[b])
-            } else {
-                (&accesses[b], &accesses[a])
-            }
+            if accesses[a].is_write { (a, b) } else { (b, a) }
         };
         let mut range = |base: &Atom, side: fn(&(usize, usize)) -> usize| {
             let members: BTreeSet<_> = pairs.iter().map(side).collect();
@@ -115,17 +117,30 @@ pub fn independence<'a>(
     Ok(found)
 }
 
-fn may_meet(write: &Access, other: &Access) -> bool {
+fn must_be_tested(write: &Access, other: &Access) -> bool {
+    let are_settled = write.standing == other.standing && write.standing != Standing::Shared;
+    let is_relied_on = write.is_relied_on || other.is_relied_on;
+    (!are_settled || is_relied_on) && may_meet(write, other)
+}
+
+pub fn may_meet(write: &Access, other: &Access) -> bool {
     let are_different_variables = matches!((&write.base, &other.base), (Some(a @ Atom::Address(_)), Some(b @ Atom::Address(_))) if a != b);
     // Memory may change its type, but not while every iteration reads it as the same one.
     let is_invariant_read =
         !other.is_write && other.bytes.as_ref().is_some_and(|bytes| !bytes.start.varies());
     let differ_in_type =
         is_invariant_read && other.class != AliasClass::Raw && !write.class.may_alias(other.class);
-    write.objects.meets(&other.objects) && !are_different_variables && !differ_in_type
+    ![write.standing, other.standing].contains(&Standing::Impossible)
+        && write.objects.meets(&other.objects)
+        && !are_different_variables
+        && !differ_in_type
 }
 
-impl Tester<'_> {
+impl<'b> Tester<'b> {
+    pub fn new(counter: Atom, budget: &'b Budget) -> Self {
+        Self { counter, budget, apart_windows: <_>::default(), pairs: <_>::default() }
+    }
+
     /// The tests under which two accesses never meet, if the second is moved by `shift`. Each test
     /// is a choice of facts.
     fn same_base(
@@ -134,7 +149,7 @@ impl Tester<'_> {
         second: &Access,
         shift: &Poly,
     ) -> Option<Vec<Vec<Fact>>> {
-        let in_any_iteration = first.is_relied_on || second.is_relied_on;
+        let in_any_iteration = first.must_be_alone() || second.must_be_alone();
         let moved =
             |bytes: &Bytes| Bytes { start: bytes.start.twin() + shift, count: bytes.count.twin() };
         let (counter, twin) = (Poly::from(&self.counter), self.counter.twin());

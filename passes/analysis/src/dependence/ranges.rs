@@ -1,9 +1,10 @@
 //! The range of memory that some accesses through one pointer stay within.
 
-use crate::accesses::Access;
+use crate::accesses::{Access, Bytes};
 use crate::solver::{Budget, System};
+use itertools::Itertools;
 use parcc_model::atom::{Atom, Function};
-use parcc_model::guard::{Extent, Range, Test};
+use parcc_model::guard::{Extent, Fact, Range, Test};
 use parcc_model::poly::Poly;
 
 /// A bound that is the least or greatest of more values than this is not worth spelling.
@@ -19,12 +20,24 @@ pub fn hull<'a>(
     if let Atom::Address(_) = base {
         return Some(Range { base: base.clone(), extent: None });
     }
+    let parts = accesses.map(|access| {
+        Some((access.windows.first().or(access.bytes.as_ref())?.clone(), access.facts.clone()))
+    });
+    extent(base, parts.collect::<Option<_>>()?, budget, tests)
+}
+
+/// The same for some bytes, each with what holds when it is accessed.
+pub fn extent(
+    base: &Atom,
+    parts: Vec<(Bytes, Vec<Fact>)>,
+    budget: &Budget,
+    tests: &mut Vec<Test>,
+) -> Option<Range> {
     // An end is kept negated, so that both are sought as least values.
     let (mut starts, mut ends) = (Least::default(), Least::default());
-    for access in accesses {
-        let bytes = access.windows.first().or(access.bytes.as_ref())?;
+    for (bytes, facts) in parts.into_iter().unique() {
         let offset = &bytes.start - Poly::from(base);
-        let mut system = System::new(access.facts.clone(), budget);
+        let mut system = System::new(facts, budget);
         let signs = system.stride_signs(&offset);
         system = system.with(signs.clone());
         tests.extend(signs.into_iter().map(Test::from));

@@ -113,24 +113,29 @@ impl Pair<'_> {
                 .filter(|fact| fact.sign == Sign::Zero && fact.value.varies())
                 .cloned(),
         );
-        let Some(consequences) =
-            system.invariant_consequences(&claims).filter(|_| !system.refutes(&claims))
-        else {
-            return Some(Vec::new());
-        };
-        let escapes = consequences.into_iter().map(|needed| Fact::not_negative(needed).negated());
-        let mut escapes: Vec<_> = escapes.filter(|escape| is_plausible(system, escape)).collect();
-        escapes.sort_by_key(|escape| escape.value.terms().len());
-        let mut kept: Vec<Fact> = Vec::new();
-        for escape in escapes {
-            if !kept.iter().any(|weaker| system.with([escape.clone()]).implies(weaker)) {
-                kept.retain(|stronger| !system.with([stronger.clone()]).implies(&escape));
-                kept.push(escape);
-            }
-        }
-        kept.truncate(MOST_ALTERNATIVES);
-        (!kept.is_empty()).then(|| vec![kept])
+        escapes(system, &claims)
     }
+}
+
+/// The tests under which some claims cannot all hold.
+pub fn escapes(system: &System, claims: &[Fact]) -> Option<Vec<Vec<Fact>>> {
+    let Some(consequences) =
+        system.invariant_consequences(claims).filter(|_| !system.refutes(claims))
+    else {
+        return Some(Vec::new());
+    };
+    let escapes = consequences.into_iter().map(|needed| Fact::not_negative(needed).negated());
+    let mut escapes: Vec<_> = escapes.filter(|escape| is_plausible(system, escape)).collect();
+    escapes.sort_by_key(|escape| escape.value.terms().len());
+    let mut kept: Vec<Fact> = Vec::new();
+    for escape in escapes {
+        if !kept.iter().any(|weaker| system.with([escape.clone()]).implies(weaker)) {
+            kept.retain(|stronger| !system.with([stronger.clone()]).implies(&escape));
+            kept.push(escape);
+        }
+    }
+    kept.truncate(MOST_ALTERNATIVES);
+    (!kept.is_empty()).then(|| vec![kept])
 }
 
 /// The symbolic factors of the varying atoms in a distance, largest first.

@@ -89,7 +89,7 @@ impl Evaluator<'_> {
     }
 
     /// The inequality that holds in each iteration of a loop, by its test.
-    pub(super) fn stays_while(&mut self, id: LoopId) -> Option<Fact> {
+    pub fn stays_while(&mut self, id: LoopId) -> Option<Fact> {
         let region = self.region;
         let (test, exit) = region.test_of(id)?;
         let (condition, truth) = region.comparison_behind(
@@ -182,22 +182,17 @@ impl Evaluator<'_> {
     fn reading_that_cannot_wrap(&mut self, id: LoopId, phi: ValueId, step: &Poly) -> Option<bool> {
         let tested = self.tested(id).filter(|tested| tested.phi == phi)?;
         let is_signed = tested.widening.unwrap_or(tested.is_comparison_signed);
-        let (direction, gap) = match tested.relation {
-            Relation::Less => (1, 1),
-            Relation::LessOrEqual => (1, 0),
-            Relation::Greater => (-1, 1),
-            Relation::GreaterOrEqual => (-1, 0),
-            // From zero, an unsigned counter meets every bound before it wraps.
-            _ => {
-                let is_from_zero =
-                    step.as_constant() == Some(1) && self.first_value(phi, false)? == Poly::ZERO;
-                let bound = self.read(tested.bound, false);
-                return (is_from_zero
-                    && tested.relation == Relation::NotEqual
-                    && tested.widening.is_none()
-                    && !self.varies_in(id, &bound))
+        let Some((direction, gap)) = tested.relation.approach() else {
+            // An unsigned counter that leaves zero or goes to it meets its bound before it wraps.
+            let bound = self.read(tested.bound, false);
+            let at_zero = match step.as_constant()? {
+                1 => self.first_value(phi, false)?,
+                -1 => bound.clone(),
+                _ => return None,
+            };
+            let is_plain = tested.relation == Relation::NotEqual && tested.widening.is_none();
+            return (at_zero == Poly::ZERO && is_plain && !self.varies_in(id, &bound))
                 .then_some(false);
-            }
         };
         let pace = step * direction;
         let bound = self.read(tested.bound, tested.is_comparison_signed);

@@ -1,5 +1,6 @@
 //! Writes the values of a region as polynomials, on demand.
 
+mod control;
 mod facts;
 mod induction;
 mod integers;
@@ -15,6 +16,7 @@ use parcc_model::cfg::BlockId;
 use parcc_model::guard::Fact;
 use parcc_model::ir::{AliasClass, Op, SlotId, Step, Transfer, Type, ValueId};
 use parcc_model::poly::Poly;
+use parcc_model::proof::Given;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -43,6 +45,8 @@ pub struct Evaluator<'r> {
     /// Invariant facts on which some readings rest.
     pub provisos: Vec<Fact>,
     pub pins: Vec<Arc<Constant>>,
+    /// The values that the guard will test some inputs and cells for.
+    pub given: &'r [Given],
 }
 
 impl<'r> Evaluator<'r> {
@@ -75,6 +79,7 @@ impl<'r> Evaluator<'r> {
             tentative: <_>::default(),
             provisos: Vec::new(),
             pins: configuration.pins.clone(),
+            given: &[],
         }
     }
 
@@ -144,7 +149,29 @@ impl<'r> Evaluator<'r> {
     }
 
     fn input(&self, slot: SlotId) -> Poly {
-        Atom::Input(Arc::new(self.region.body.slots[slot].clone())).into()
+        self.given_or(Atom::Input(Arc::new(self.region.body.slots[slot].clone())))
+    }
+
+    fn given_or(&self, atom: Atom) -> Poly {
+        self.given
+            .iter()
+            .find(|given| given.atom == atom)
+            .map_or(atom.into(), |given| i128::from(given.value).into())
+    }
+
+    /// The integers from before the statement that have been asked for, each with its atom.
+    pub fn inputs(&self) -> Vec<(Atom, ValueId)> {
+        let held = self.held.keys().filter_map(|&value| {
+            let reading = self.readings.get(&(value, true)).or(self.readings.get(&(value, false)));
+            reading.map(|_| {
+                (Atom::Input(Arc::new(self.region.body.slots[self.held[&value]].clone())), value)
+            })
+        });
+        let mut found: Vec<_> = held.chain(self.cells.iter().cloned()).collect();
+        found.retain(|(atom, _)| matches!(atom.ty(), Some(Type::Integer { .. })) && !atom.varies());
+        found.sort();
+        found.dedup_by(|a, b| a.0 == b.0);
+        found
     }
 
     /// A value in terms of its operands.
@@ -275,7 +302,7 @@ impl<'r> Evaluator<'r> {
         let cell =
             Atom::Cell(Arc::new(Cell { address, bytes: transfer.bytes, ty: region.body[load].ty }));
         self.cells.push((cell.clone(), load));
-        Some(cell.into())
+        Some(self.given_or(cell))
     }
 
     /// A symbol of its own for a value that cannot be explained.

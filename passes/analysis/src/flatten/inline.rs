@@ -4,7 +4,7 @@ use super::tidy::{redirect_phis, replace_uses};
 use parcc_model::cfg::BlockId;
 use parcc_model::ir::{Block, Body, Op, Type, ValueId};
 use parcc_model::position::Position;
-use parcc_model::program::{FunctionId, Program, SymbolId};
+use parcc_model::program::{FunctionId, Program};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 
@@ -17,19 +17,20 @@ pub struct Inlined {
     pub first: ValueId,
 }
 
-/// Inlines the direct calls for which `callee_of` gives a function, as far as the body stays within
+/// Inlines the calls for which `callee_of` gives a function, as far as the body stays within
 /// `limit` instructions.
 pub fn inline_calls(
     program: &Program,
     body: &mut Body,
     limit: usize,
-    callee_of: impl Fn(SymbolId, Position) -> Option<FunctionId>,
+    callee_of: impl Fn(&Body, ValueId, &[Inlined]) -> Option<FunctionId>,
 ) -> Vec<Inlined> {
     let (mut results, mut copies) = (FxHashMap::default(), Vec::new());
     let mut pending: VecDeque<_> = body.blocks.indices().collect();
     while let Some(block) = pending.pop_front() {
         let found = body.blocks[block].values.iter().enumerate().find_map(|(index, &call)| {
-            let id = callee_of(body.direct_callee(call)?, body[call].anchor)?;
+            let is_call = matches!(body[call].op, Op::Call { .. });
+            let id = is_call.then(|| callee_of(body, call, &copies))??;
             let callee = &program.functions[id];
             if body.instructions.len() + callee.body.instructions.len() > limit {
                 return None;

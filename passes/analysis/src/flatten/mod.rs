@@ -9,7 +9,7 @@ mod tidy;
 
 pub(crate) use inline::{Inlined, inline_calls};
 pub(crate) use promote::promote;
-pub(crate) use tidy::{replace_uses, tidy};
+pub(crate) use tidy::{redirect_phis, replace_uses, tidy};
 
 use crate::library;
 use index_vec::IndexVec;
@@ -45,8 +45,8 @@ pub fn flatten(
         let flattened: Vec<_> = (bodies.into_par_iter().zip(&level))
             .map(|(mut body, id)| {
                 let limit = body.instructions.len() + MOST_GROWTH;
-                let copies = inline_calls(program, &mut body, limit, |symbol, _| {
-                    let symbol = &program.symbols[symbol];
+                let copies = inline_calls(program, &mut body, limit, |body, call, _| {
+                    let symbol = &program.symbols[body.direct_callee(call)?];
                     match symbol.definitions() {
                         &[callee] if is_inlinable[callee] && !symbol.is_foreign => Some(callee),
                         _ => None,

@@ -315,6 +315,10 @@ impl<'p> Constraints<'p> {
                 this.merge(&[first, Some(fresh)])
             }
             Returns::First => Some(this.shift(first?, 0, 1, None)),
+            Returns::Anywhere => {
+                let any = this.merge(&[arguments, &[Some(FOREIGN)]].concat())?;
+                Some(this.shift(any, 0, 1, None))
+            }
         };
         for (index, argument) in arguments.iter().enumerate() {
             match (model.use_of(index), *argument) {

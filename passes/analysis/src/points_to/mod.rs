@@ -90,6 +90,11 @@ impl PointsTo {
         }
     }
 
+    /// What code without IR can reach.
+    pub fn escaped(&self) -> &Objects {
+        &self.escaped
+    }
+
     pub fn everything(&self) -> Objects {
         Objects(Arc::new((0..self.solver.objects.len() as u32).collect()))
     }

@@ -13,8 +13,8 @@ use crate::points_to::Objects;
 use crate::whole::{WholeProgram, ends_the_run};
 use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
-use parcc_model::atom::Site;
-use parcc_model::cfg::{BlockId, Cfg, LoopId};
+use parcc_model::atom::{Atom, Site};
+use parcc_model::cfg::{BlockId, Cfg, ENTRY, LoopId};
 use parcc_model::ir::{Body, Op, SlotId, ValueId};
 use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::position::Span;
@@ -52,8 +52,34 @@ impl<'w> Region<'w> {
 
         let (mut body, copies) = prepare::expand(whole, host, span);
         let lifted = storage::lift(whole, host, span, original_exit, &mut body);
+        Self::of_body(whole, (host, span, original_exit), body, copies, lifted).ok_or_else(vanished)
+    }
+
+    /// All of a function, as the one iteration of a loop.
+    pub fn of_function(whole: &'w WholeProgram, function: FunctionId) -> Option<Self> {
+        let (mut body, start) = (
+            whole.program.functions[function].body.clone(),
+            whole.program.functions[function].position,
+        );
+        let end = body
+            .instructions
+            .iter()
+            .map(|it| it.anchor)
+            .filter(|at| at.file == start.file)
+            .max()?;
+        prepare::make_loop(&mut body, Span { start, end });
+        Self::of_body(whole, (function, Span { start, end }, ENTRY), body, Vec::new(), Vec::new())
+    }
+
+    fn of_body(
+        whole: &'w WholeProgram,
+        (host, span, original_exit): (FunctionId, Span, BlockId),
+        body: Body,
+        copies: Vec<Inlined>,
+        lifted: Vec<Lifted>,
+    ) -> Option<Self> {
         let cfg = body.cfg();
-        let id = find_loop(&body, &cfg, span).ok_or_else(vanished)?;
+        let id = find_loop(&body, &cfg, span)?;
         let mut order = index_vec![0; body.instructions.len()];
         (0..)
             .zip(cfg.order.iter().flat_map(|&block| &body.blocks[block].values))
@@ -68,7 +94,7 @@ impl<'w> Region<'w> {
                 _ => None,
             })
         };
-        Ok(Self {
+        Some(Self {
             assigned: sets().map(|set| set.1).collect(),
             assigned_in_loop: sets()
                 .filter(|set| cfg.loop_contains(id, set.0))
@@ -174,6 +200,17 @@ impl<'w> Region<'w> {
             values.next().filter(|&first| values.all(|other| other == first))
         };
         only(false).zip(only(true))
+    }
+
+    /// The loops around a block that lie inside the region's own, outermost first.
+    pub fn inner_loops(&self, block: BlockId) -> Vec<LoopId> {
+        let mut found = self.cfg.loops_around(block).take_while(|&id| id != self.id).collect_vec();
+        found.reverse();
+        found
+    }
+
+    pub fn counter_of(&self, id: LoopId) -> Atom {
+        Atom::Counter(self.site_of_loop(id))
     }
 
     /// The values that something becomes by way of phis, itself included.

@@ -1,8 +1,10 @@
 //! Ties the values of a region's copy to the whole program: their objects and their names.
 
 use super::Region;
+use crate::flatten::Inlined;
 use crate::library::Returns;
 use crate::points_to::Objects;
+use crate::whole::WholeProgram;
 use parcc_model::atom::Storage;
 use parcc_model::ir::{Body, Instruction, Op, Type, ValueId};
 use parcc_model::position::Position;
@@ -11,16 +13,7 @@ use parcc_model::program::{FunctionId, Program};
 impl Region<'_> {
     /// The instruction of the program that a value is a copy of.
     pub fn origin(&self, value: ValueId) -> Option<(FunctionId, ValueId)> {
-        let earlier = self.copies.partition_point(|copy| copy.first <= value);
-        let (function, first) = self.copies[..earlier]
-            .last()
-            .map_or((self.host, 0), |copy| (copy.callee, copy.first.index()));
-        let original = ValueId::new(value.index() - first);
-        self.whole.program.functions[function]
-            .body
-            .instructions
-            .get(original)
-            .map(|_| (function, original))
+        origin(self.whole, self.host, &self.copies, value)
     }
 
     pub fn is_from_own_callee(&self, value: ValueId) -> bool {
@@ -97,6 +90,19 @@ impl Region<'_> {
         };
         self.is_in_loop(value) || (is_inner && !self.users[value].iter().any(is_used_before))
     }
+}
+
+pub fn origin(
+    whole: &WholeProgram,
+    host: FunctionId,
+    copies: &[Inlined],
+    value: ValueId,
+) -> Option<(FunctionId, ValueId)> {
+    let earlier = copies.partition_point(|copy| copy.first <= value);
+    let (function, first) =
+        copies[..earlier].last().map_or((host, 0), |copy| (copy.callee, copy.first.index()));
+    let original = ValueId::new(value.index() - first);
+    whole.program.functions[function].body.instructions.get(original).map(|_| (function, original))
 }
 
 /// What the source calls the memory at an address: a variable, or the member that holds a pointer.

@@ -1,11 +1,13 @@
 //! Copies a function, and inlines into one statement the callees whose detail matters.
 
 use super::find_loop;
-use crate::flatten::{Inlined, inline_calls, promote, replace_uses, tidy};
+use super::objects::origin;
+use crate::flatten::{Inlined, inline_calls, promote, redirect_phis, replace_uses, tidy};
 use crate::points_to::Objects;
 use crate::whole::{Effect, Target, WholeProgram, effects_of, usual_successors};
-use parcc_model::ir::{Body, Op};
-use parcc_model::position::Span;
+use parcc_model::cfg::ENTRY;
+use parcc_model::ir::{Block, Body, Op, Type};
+use parcc_model::position::{Position, Span};
 use parcc_model::program::FunctionId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -19,7 +21,12 @@ pub fn expand(whole: &WholeProgram, host: FunctionId, span: Span) -> (Body, Vec<
     let written = written_objects(whole, host, span);
     keep_usual_paths(whole, &mut body, span);
     let limit = body.instructions.len() + MOST_GROWTH;
-    let copies = inline_calls(&whole.program, &mut body, limit, |symbol, anchor| {
+    let copies = inline_calls(&whole.program, &mut body, limit, |body, call, copies| {
+        let only_target = || match whole.calls.targets(origin(whole, host, copies, call)?)? {
+            &[only] => Some(only),
+            _ => None,
+        };
+        let (symbol, anchor) = (body.direct_callee(call).or_else(only_target)?, body[call].anchor);
         let symbol = &whole.program.symbols[symbol];
         let &[callee] = symbol.definitions() else { return None };
         let (function, summary) = (&whole.program.functions[callee], &whole.summaries[callee]);
@@ -36,6 +43,7 @@ pub fn expand(whole: &WholeProgram, host: FunctionId, span: Span) -> (Body, Vec<
         });
         let matters = is_small
             || may_be_guarded
+            || summary.failure.is_some()
             || summary.stack == u64::MAX
             || (summary.hazard.is_none() && summary.used.meets(&written));
         (span.contains(anchor) && is_plain && matters).then_some(callee)
@@ -114,4 +122,35 @@ fn unmark_inner_variables(body: &mut Body, span: Span) {
         .for_each(|block| block.values.retain(|value| !found.contains_key(value)));
     replace_uses(body, &found);
     tidy(body);
+}
+
+/// Puts a function's code into a loop, each return becoming the end of an iteration.
+pub fn make_loop(body: &mut Body, span: Span) {
+    let first = body.blocks[ENTRY].values[0];
+    let [start, header, latch] = [0, 1, 2].map(|offset| body.blocks.next_idx() + offset);
+    let mut code = std::mem::take(&mut body.blocks[ENTRY]);
+    let mut before: Vec<_> = code
+        .values
+        .extract_if(.., |value| matches!(body[*value].op, Op::Parameter { .. }))
+        .collect();
+    body.blocks.push(code);
+    redirect_phis(body, ENTRY, start);
+    for block in body.blocks.iter_mut().skip(1) {
+        let end =
+            &mut body.instructions[*block.values.last().expect("a block ends in a terminator")];
+        if end.op == Op::Return {
+            (end.op, block.successors) = (Op::Jump, vec![latch]);
+        }
+    }
+    let [enter, begin, repeat] =
+        [(); 3].map(|()| body.add_beside(first, Op::Jump, &[], Type::Void));
+    before.push(enter);
+    before.iter().for_each(|&value| body.instructions[value].anchor = Position::NOWHERE);
+    body.blocks[ENTRY] = Block { values: before, successors: vec![header], closes_loop: None };
+    body.blocks.push(Block { values: vec![begin], successors: vec![start], closes_loop: None });
+    body.blocks.push(Block {
+        values: vec![repeat],
+        successors: vec![header],
+        closes_loop: Some(span),
+    });
 }

@@ -5,10 +5,14 @@ mod reduction;
 
 use crate::evaluate::Evaluator;
 use crate::region::Region;
+use crate::remedies::update;
+use crate::verdict::Obstacles;
 use itertools::Itertools;
 use parcc_model::ir::{Op, SlotId, Type, ValueId, Variable};
 use parcc_model::obstacle::{Code, Obstacle};
+use parcc_model::position::{Position, Span};
 use parcc_model::proof::{Reduction, Role};
+use parcc_model::remedy::Update;
 use rustc_hash::FxHashSet;
 
 #[derive(Default)]
@@ -17,6 +21,15 @@ pub struct Scalars {
     /// Some floating-point result depends on the order of the iterations.
     pub reorders_floats: bool,
     pub compared: Vec<(Variable, bool)>,
+    pub deferred: Vec<Update>,
+}
+
+/// What may be done about a variable that carries a value.
+pub struct Allowed<'a> {
+    /// The statements that run in the order of the iterations.
+    pub ordered: Option<Span>,
+    pub reorders_floats: bool,
+    pub defers: &'a dyn Fn(&[Update]) -> bool,
 }
 
 /// How the loop uses one part of a variable.
@@ -34,7 +47,8 @@ struct Usage {
 pub fn classify(
     evaluator: &mut Evaluator,
     counter: Option<ValueId>,
-    obstacles: &mut Vec<Obstacle>,
+    allowed: &Allowed,
+    obstacles: &mut Obstacles,
 ) -> Scalars {
     let (region, body) = (evaluator.region, &evaluator.region.body);
     let mut scalars = Scalars::default();
@@ -49,6 +63,12 @@ pub fn classify(
         let parts: Vec<_> = parts.collect();
         let leader = extremes.iter().find(|(_, found)| found.companions.contains(&parts[0].slot));
         let role = match (&parts[..], leader) {
+            _ if allowed
+                .ordered
+                .is_some_and(|section| uses(region, variable).all(|at| section.contains(at))) =>
+            {
+                Ok(Role::InOrder)
+            }
             ([_], Some((leader, _))) => {
                 Ok(Role::Companion(body.slots[leader.slot].variable.clone()))
             }
@@ -59,30 +79,41 @@ pub fn classify(
                 Ok(found.role.clone())
             }
             ([only], _) if only.carried_read.is_some() && body.slots[only.slot].is_whole => {
-                carried(evaluator, only, &mut scalars)
+                carried(evaluator, only, allowed, &mut scalars)
             }
             _ => private(evaluator, variable, &parts),
         };
         match role {
-            Ok(role) if region.span.contains(variable.declared) => {
+            Ok(role) if region.span.contains(variable.declared) && counter.is_some() => {
                 let is_harmless = matches!(role, Role::Private { .. });
-                obstacles.extend((!is_harmless).then(|| {
+                let form = || {
                     Code::Form.about(
                         "it declares a second variable that it changes",
                         &[variable.declared],
                     )
-                }));
+                };
+                obstacles.extend((!is_harmless).then(|| (form(), None)));
             }
             Ok(role) => scalars.roles.push((variable.clone(), role)),
-            Err(obstacle) => obstacles.push(obstacle),
+            Err(obstacle) => obstacles.push((obstacle, first_use(region, variable))),
         }
     }
     let integers = extremes.iter().filter_map(|(usage, found)| {
         Some((body.slots[usage.slot].variable.clone(), found.is_signed?))
     });
     scalars.compared = integers.collect();
-    obstacles.extend(unnamed_carriers(region, counter));
+    obstacles.extend(unnamed_carriers(region, counter).map(|obstacle| (obstacle, None)));
     scalars
+}
+
+pub fn first_use(region: &Region, variable: &Variable) -> Option<Position> {
+    uses(region, variable).min()
+}
+
+fn uses<'r>(region: &'r Region, variable: &'r Variable) -> impl Iterator<Item = Position> + 'r {
+    let body = &region.body;
+    let is_mark = move |value: &ValueId| matches!(body[*value].op, Op::Get(slot) | Op::Set(slot) if body.slots[slot].variable == *variable);
+    region.values().filter(is_mark).map(|mark| body[mark].anchor)
 }
 
 /// Whether what a header phi holds when the loop ends is ever read.
@@ -115,18 +146,48 @@ fn usage(region: &Region, slot: SlotId) -> Usage {
 fn carried(
     evaluator: &mut Evaluator,
     usage: &Usage,
+    allowed: &Allowed,
     scalars: &mut Scalars,
 ) -> Result<Role, Obstacle> {
     let phi = usage.phi.expect("a carried variable has a phi");
     if let Some(found) = reduction::find(evaluator, usage, phi) {
-        scalars.reorders_floats |= found.reorders_floats;
-        return Ok(found.role);
+        if allowed.reorders_floats || !found.reorders_floats {
+            scalars.reorders_floats |= found.reorders_floats;
+            return Ok(found.role);
+        }
+        let region = evaluator.region;
+        let updates = usage.sets.iter().map(|&set| update(region, set)).collect::<Option<Vec<_>>>();
+        let is_sum = matches!(found.role, Role::Reduction { operation: Reduction::Sum, .. })
+            && region.body.slots[usage.slot].part.bytes <= 8;
+        if let Some(updates) = updates.filter(|updates| {
+            is_sum && (allowed.defers)(&[&scalars.deferred[..], updates].concat())
+        }) {
+            scalars.deferred.extend(updates);
+            return Ok(Role::InOrder);
+        }
+    }
+    if is_reset(evaluator, phi) {
+        return Ok(Role::Private { keeps_first: true, keeps_last: false });
     }
     let is_wide = evaluator.region.body[phi].ty.bits() >= Some(32);
     let advance = evaluator.advance(phi).filter(|advance| is_wide && !advance.step.varies());
     advance
         .map(|advance| Role::Linear(advance.step))
         .ok_or_else(|| carried_obstacle(evaluator.region, usage))
+}
+
+/// Whether each iteration leaves a variable with the constant that it had before the loop.
+fn is_reset(evaluator: &Evaluator, phi: ValueId) -> bool {
+    let (region, body) = (evaluator.region, &evaluator.region.body);
+    let constant = |value: ValueId| match body[body.underlying(value)].op {
+        Op::Real(number) if number.to_bits() == 0 && !evaluator.configuration.is_context_unsure => {
+            Some(0)
+        }
+        _ => evaluator.plain_integer(value),
+    };
+    region
+        .first_and_next(phi)
+        .is_some_and(|(first, next)| constant(first).is_some() && constant(first) == constant(next))
 }
 
 fn carried_obstacle(region: &Region, usage: &Usage) -> Obstacle {

@@ -14,14 +14,59 @@ use parcc_model::poly::Poly;
 use parcc_model::proof::NestedLoop;
 
 pub struct Counting {
-    pub variable: Variable,
+    /// `None` if the patch must number the iterations itself.
+    pub variable: Option<Variable>,
+    pub phi: Option<ValueId>,
     pub is_used_after: bool,
     /// Without these, a count made in the counter's own type differs from what the loop does.
     pub needs: Vec<Fact>,
     pub entry_test: Option<Fact>,
 }
 
-pub fn counting(evaluator: &mut Evaluator) -> Result<Counting, Obstacle> {
+/// `is_canonical` says that the head may be in the form that OpenMP takes.
+pub fn counting(evaluator: &mut Evaluator, is_canonical: bool) -> Result<Counting, Obstacle> {
+    match is_canonical.then(|| by_counter(evaluator)) {
+        Some(Ok(found)) => Ok(found),
+        tried => by_number(evaluator).map_err(|other| tried.and_then(Result::err).unwrap_or(other)),
+    }
+}
+
+pub fn test_assigns(region: &Region) -> bool {
+    test_values(region).any(|value| region.acts(value))
+}
+
+/// The loop's own test, as far as it runs in each iteration.
+fn test_values<'r>(region: &'r Region) -> impl Iterator<Item = ValueId> + 'r {
+    let end =
+        region.test_of(region.id).and_then(|(test, _)| region.body.blocks[test].values.last());
+    region
+        .values()
+        .filter(move |&value| end.is_some_and(|&end| region.site(value) <= region.site(end)))
+}
+
+/// The patch computes the number of iterations first, and treats the counter as any other variable.
+fn by_number(evaluator: &mut Evaluator) -> Result<Counting, Obstacle> {
+    let (region, body) = (evaluator.region, &evaluator.region.body);
+    let uncounted = || Code::NotCounted.at(region.span.start);
+    evaluator.trips(region.id).filter(|trips| !trips.varies()).ok_or_else(uncounted)?;
+    let mut head = region.initialisation().chain(test_values(region));
+    if head.any(|value| region.acts(value) && !matches!(body[value].op, Op::Set(_))) {
+        return Err(Code::Form.about("its head has a side effect", &[region.span.start]));
+    }
+    // The patch evaluates clauses after the initialisation, and they mean what variables held before it.
+    let sets = region
+        .initialisation()
+        .filter_map(|value| if let Op::Set(slot) = body[value].op { Some(slot) } else { None })
+        .collect_vec();
+    if region.initialisation().any(|value| matches!(body[value].op, Op::Get(slot) if sets.contains(&slot) && !region.is_in_statement(body[value].operands[0]))) {
+        return Err(Code::Form.about("its head changes a variable that it reads", &[region.span.start]));
+    }
+    let margin = evaluator.stays_while(region.id).ok_or_else(uncounted)?.value;
+    let needs = vec![at_most(margin.coefficient(&region.counter_of(region.id)), -1)];
+    Ok(Counting { variable: None, phi: None, is_used_after: false, needs, entry_test: None })
+}
+
+fn by_counter(evaluator: &mut Evaluator) -> Result<Counting, Obstacle> {
     let (region, body) = (evaluator.region, &evaluator.region.body);
     let uncounted = || Code::NotCounted.at(region.span.start);
     let form = |reason: &str| Code::Form.about(reason, &[region.span.start]);
@@ -40,10 +85,6 @@ pub fn counting(evaluator: &mut Evaluator) -> Result<Counting, Obstacle> {
     }
 
     // The head is evaluated once, or once by each thread, and before the clauses take effect.
-    let (test, _) = region.test_of(region.id).ok_or_else(uncounted)?;
-    let end_of_test =
-        region.site(*body.blocks[test].values.last().expect("a block ends in a terminator"));
-    let in_test = region.values().filter(|&value| region.site(value) <= end_of_test);
     let is_own = |slot: SlotId| region.span.contains(body.slots[slot].variable.declared);
     let disturbs = |value: ValueId| match body[value].op {
         Op::Set(other) => other != slot && !is_own(other),
@@ -52,7 +93,7 @@ pub fn counting(evaluator: &mut Evaluator) -> Result<Counting, Obstacle> {
         }
         _ => region.acts(value),
     };
-    if region.initialisation().chain(in_test).any(disturbs) {
+    if region.initialisation().chain(test_values(region)).any(disturbs) {
         return Err(form("its head has a side effect, or reads a variable that the loop changes"));
     }
     // A thread may start late, and find that another has already changed what the head reads.
@@ -67,7 +108,13 @@ pub fn counting(evaluator: &mut Evaluator) -> Result<Counting, Obstacle> {
     let has_iterations = at_most(1, trips).reduced();
     needs.extend(is_used_after.then(|| has_iterations.clone()));
     let entry_test = may_overflow_if_empty.then_some(has_iterations);
-    Ok(Counting { variable: body.slots[slot].variable.clone(), is_used_after, needs, entry_test })
+    Ok(Counting {
+        variable: Some(body.slots[slot].variable.clone()),
+        phi: Some(tested.phi),
+        is_used_after,
+        needs,
+        entry_test,
+    })
 }
 
 /// OpenMP counts iterations in the counter's type, as `(bound - first + step - 1) / step`, and reads
@@ -89,13 +136,8 @@ fn limits(
         );
         return Some((needs, false));
     };
-    let (direction, gap) = match tested.relation {
-        Relation::Less => (1, 1),
-        Relation::LessOrEqual => (1, 0),
-        Relation::Greater => (-1, 1),
-        Relation::GreaterOrEqual => (-1, 0),
-        _ => (advance.step.as_constant()?.signum(), 1),
-    };
+    let (direction, gap) =
+        tested.relation.approach().or_else(|| Some((advance.step.as_constant()?.signum(), 1)))?;
     let pace = &advance.step * direction;
     needs.extend((pace.built().degree() > 0).then(|| at_most(1, pace.clone())));
     let is_ordered = tested.relation != Relation::NotEqual;

@@ -1,14 +1,17 @@
 //! What a loop must not do in parallel, whatever memory it touches.
 
-use super::Surroundings;
-use crate::accesses::Effects;
+use super::attempt::{Case, Obstacles};
+use super::ordering::is_matter_of_order;
+use crate::accesses::{Effects, Hazard};
 use crate::evaluate::Evaluator;
 use crate::region::Region;
-use crate::solver::at_most;
+use crate::solver::{System, at_most};
 use itertools::Itertools;
-use parcc_model::guard::Test;
+use parcc_model::atom::Atom;
+use parcc_model::guard::{Fact, Sign, Test};
 use parcc_model::ir::Op;
 use parcc_model::obstacle::{Code, Obstacle};
+use parcc_model::position::Span;
 
 /// What an iteration may put on a worker's stack, which can be as small as 2 MB.
 const MOST_STACK_BYTES: u64 = 1 << 20;
@@ -16,46 +19,92 @@ const MOST_BYTES_OF_VARIABLE_ARRAY: i128 = 1 << 18;
 /// How many hazards are looked at for a way around them.
 const MOST_HAZARDS: usize = 16;
 
-/// Returns the tests that keep the loop from its hazards, and adds the other hazards as obstacles.
-pub fn rule_out(
-    evaluator: &mut Evaluator,
-    effects: &Effects,
-    surroundings: &dyn Surroundings,
-    obstacles: &mut Vec<Obstacle>,
-) -> Vec<Test> {
-    let mut tests = stack_tests(evaluator, effects, obstacles);
-    let at_start = evaluator.facts(evaluator.region.header());
-    for (index, (block, hazard)) in effects.hazards.iter().enumerate() {
-        let facts = if index < MOST_HAZARDS { evaluator.facts(*block) } else { at_start.clone() };
-        // One thread runs such a call as the original loop would, so a flag can switch threads off.
-        let is_call = matches!(
-            hazard.code,
-            Code::Stream | Code::HiddenState | Code::UnknownCall | Code::Ending
-        );
-        let is_avoidable =
-            is_call && !hazard.places.iter().any(|&place| surroundings.was_called(place));
-        let flag = facts.iter().find(|fact| !fact.value.varies() && !at_start.contains(fact));
-        match flag.filter(|_| is_avoidable) {
-            _ if facts.iter().any(|fact| fact.truth() == Some(false)) => {}
-            Some(flag) => tests.push(flag.negated().into()),
-            None => obstacles.push(hazard.clone()),
-        }
-    }
-    tests
+#[derive(Default)]
+pub struct Avoided {
+    pub tests: Vec<Test>,
+    /// The facts that those tests deny.
+    pub flags: Vec<Fact>,
+    /// An iteration may report an error and end the run.
+    pub may_fail: bool,
 }
 
-pub fn of_process(region: &Region, effects: &Effects) -> Option<Obstacle> {
-    let errno = effects.sets_errno.as_ref().and_then(|call| {
-        let reader = region.whole.errno_reader(region.host, region.original_exit)?;
-        Some(Obstacle { places: [&call.places[..], &[reader]].concat(), ..call.clone() })
-    });
+/// Finds ways to keep the loop from its hazards, and adds the other hazards as obstacles.
+pub fn rule_out(
+    evaluator: &mut Evaluator,
+    case: &Case,
+    ordered: Option<Span>,
+    obstacles: &mut Obstacles,
+) -> Avoided {
+    let region = evaluator.region;
+    let mut found =
+        Avoided { tests: stack_tests(evaluator, case.effects, obstacles), ..Avoided::default() };
+    let at_start = evaluator.facts(region.header());
+    for (index, Hazard { block, obstacle, cause, is_failure }) in
+        case.effects.hazards.iter().enumerate()
+    {
+        let facts = if index < MOST_HAZARDS { evaluator.facts(*block) } else { at_start.clone() };
+        let is_call = matches!(
+            obstacle.code,
+            Code::Stream | Code::HiddenState | Code::UnknownCall | Code::Ending | Code::Exception
+        );
+        let is_rare = *is_failure
+            || obstacle.code == Code::Exception
+            || !obstacle.places.iter().any(|&place| case.surroundings.was_called(place));
+        let is_avoidable = is_call && is_rare;
+        let flag = facts.iter().find(|fact| !fact.value.varies() && !at_start.contains(fact));
+        let system = System::new(facts[..facts.len().saturating_sub(1)].to_vec(), evaluator.budget);
+        // A check of a bound may be settled by the bounds of the loop.
+        let within_bounds = || {
+            let check = facts.last().filter(|fact| {
+                is_avoidable && fact.sign == Sign::NotNegative && !at_start.contains(fact)
+            })?;
+            system
+                .conditions(&check.negated().value)
+                .filter(|_| check.value.mentions(&|atom| matches!(atom, Atom::Counter(_))))
+        };
+        let is_orderable = matches!(obstacle.code, Code::Stream | Code::HiddenState);
+        let place = cause
+            .filter(|&call| is_orderable && is_matter_of_order(region, call))
+            .map(|call| region.body[call].anchor);
+        match flag.filter(|_| is_avoidable) {
+            _ if facts.iter().any(|fact| fact.truth() == Some(false)) => {}
+            Some(flag) => {
+                found.tests.push(flag.negated().into());
+                found.flags.push(flag.clone());
+            }
+            None if let Some(needed) = within_bounds() => {
+                found.tests.extend(needed.into_iter().map(Test::from))
+            }
+            None if ordered.zip(place).is_some_and(|(section, place)| section.contains(place)) => {}
+            None if *is_failure && ordered.is_none() && !region.whole.cleans_up_at_exit() => {
+                found.may_fail = true
+            }
+            None => obstacles.push((obstacle.clone(), place)),
+        }
+    }
+    found
+}
+
+/// `has_streams` says that workers may do input or output, which can set `errno` too.
+pub fn of_process(region: &Region, effects: &Effects, has_streams: bool) -> Option<Obstacle> {
+    let mut streams = effects
+        .hazards
+        .iter()
+        .map(|hazard| &hazard.obstacle)
+        .filter(|it| has_streams && it.code == Code::Stream);
+    let setter = effects.sets_errno.as_ref().or(streams.next());
+    let errno =
+        setter.map(|call| Obstacle { code: Code::Errno, ..call.clone() }).and_then(|call| {
+            let reader = region.whole.errno_reader(region.host, region.original_exit)?;
+            Some(Obstacle { places: [&call.places[..], &[reader]].concat(), ..call })
+        });
     errno.or_else(|| region.whole.process_obstacle(region.host, region.span))
 }
 
 fn stack_tests(
     evaluator: &mut Evaluator,
     effects: &Effects,
-    obstacles: &mut Vec<Obstacle>,
+    obstacles: &mut Obstacles,
 ) -> Vec<Test> {
     let (region, body) = (evaluator.region, &evaluator.region.body);
     let used = region.values().flat_map(|value| &body[value].operands).copied().unique();
@@ -88,7 +137,7 @@ fn stack_tests(
         largest = largest.max((bytes, name, place));
     }
     obstacles.extend(
-        (total > MOST_STACK_BYTES).then(|| Code::LargeStack.about(largest.1, &[largest.2])),
+        (total > MOST_STACK_BYTES).then(|| (Code::LargeStack.about(largest.1, &[largest.2]), None)),
     );
     tests
 }

@@ -1,14 +1,16 @@
 //! What is known of the whole program before any region is judged.
 
 mod calls;
+mod constants;
 mod names;
 mod paths;
 mod process;
 mod summary;
+mod users;
 mod walk;
 
 pub use calls::Calls;
-pub use paths::{ends_the_run, usual_successors};
+pub use paths::{ends_the_run, failure_from, usual_successors};
 pub use summary::{Effect, Summary, Target, effects_of};
 pub use walk::{Step, Walk};
 
@@ -19,6 +21,7 @@ use index_vec::IndexVec;
 use parcc_model::ir::{Body, ValueId};
 use parcc_model::program::{FunctionId, Program};
 use rustc_hash::FxHashSet;
+use std::sync::OnceLock;
 
 pub struct WholeProgram {
     pub program: Program,
@@ -29,6 +32,7 @@ pub struct WholeProgram {
     pub(crate) summaries: IndexVec<FunctionId, Summary>,
     /// The project's own code has a `catch`.
     pub(crate) catches: bool,
+    uses: OnceLock<users::Uses>,
 }
 
 impl WholeProgram {
@@ -37,8 +41,15 @@ impl WholeProgram {
         let inlined = flatten(&mut program, hosts);
         let points_to = PointsTo::new(&program);
         let calls = Calls::new(&program, &points_to);
-        let mut whole =
-            Self { program, points_to, calls, inlined, summaries: IndexVec::new(), catches: false };
+        let mut whole = Self {
+            program,
+            points_to,
+            calls,
+            inlined,
+            summaries: IndexVec::new(),
+            catches: false,
+            uses: OnceLock::new(),
+        };
         let catches = whole.calls_to(&["__cxa_begin_catch"]).any(|(function, call)| {
             whole.program.files[whole.program.functions[function].body[call].position.file].is_own
         });

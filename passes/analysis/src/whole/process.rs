@@ -21,7 +21,7 @@ const FLOAT_ENVIRONMENT: [&str; 10] = [
     "llvm.x86.sse.stmxcsr",
     "llvm.set.rounding",
 ];
-const THREAD_STARTERS: [&str; 4] = [
+pub(super) const THREAD_STARTERS: [&str; 4] = [
     "pthread_create",
     "thrd_create",
     "__kmpc_fork_call",
@@ -53,6 +53,15 @@ impl WholeProgram {
             .or_else(|| fork().map(|site| about(Code::Fork, site)))
     }
 
+    /// Whether the program's own code runs when it exits, while other threads would still be at work.
+    pub(crate) fn cleans_up_at_exit(&self) -> bool {
+        self.calls_to(&["atexit", "__cxa_atexit", "on_exit", "at_quick_exit"]).any(|(function, call)| {
+            let body = &self.program.functions[function].body;
+            let handler = body[call].operands.get(1).map(|&handler| &body[handler].op);
+            !matches!(handler, Some(Op::Symbol(it)) if self.program.symbols[*it].name.starts_with("_ZNSt8ios_base4Init"))
+        })
+    }
+
     /// Where the `errno` that a block starts with may be read.
     ///
     /// A library call whose result is tested ends the search: it sets `errno` if it fails, and
@@ -63,7 +72,7 @@ impl WholeProgram {
             .calls_to(&["__errno_location"])
             .chain(self.calls_to(&ERRNO_PRINTERS))
             .map(|site| site.0);
-        let is_format = |op: &Op| matches!(op, Op::Symbol(symbol) if self.program.symbols[*symbol].data().is_some_and(|data| data.prints_errno));
+        let is_format = |op: &Op| matches!(op, Op::Symbol(symbol) if self.program.symbols[*symbol].data().is_some_and(|data| data.is_odd_format));
         let printers =
             self.program.functions.iter_enumerated().filter(|(_, function)| {
                 function.body.instructions.iter().any(|i| is_format(&i.op))
@@ -146,7 +155,7 @@ impl WholeProgram {
     }
 
     /// Whether a function can run under one that code without IR calls, `main` apart.
-    fn is_called_back(&self, host: FunctionId) -> bool {
+    pub(super) fn is_called_back(&self, host: FunctionId) -> bool {
         let (mut pending, mut above) = (vec![host], FxHashSet::default());
         while let Some(function) = pending.pop() {
             if above.insert(function) {
@@ -155,6 +164,7 @@ impl WholeProgram {
         }
         self.program.symbols.iter_enumerated().any(|(id, symbol)| {
             symbol.name != "main"
+                && !symbol.name.starts_with("_GLOBAL__sub_I")
                 && self.points_to.has_escaped(id)
                 && symbol.definitions().iter().any(|f| above.contains(f))
         })

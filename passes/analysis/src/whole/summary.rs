@@ -1,7 +1,7 @@
 //! What instructions do besides computing a value, and the same for whole functions: mod/ref
 //! summaries, made bottom-up over the call graph and iterated over its cycles.
 
-use super::{WholeProgram, usual_successors};
+use super::{WholeProgram, failure_from, usual_successors};
 use crate::library::{self, Conduct, Model, Size, Use};
 use crate::points_to::Objects;
 use index_vec::{IndexVec, index_vec};
@@ -25,6 +25,8 @@ pub struct Summary {
     pub untraced: Objects,
     pub hazard: Option<Obstacle>,
     sets_errno: Option<Obstacle>,
+    /// A path on which it reports an error and ends the run.
+    pub failure: Option<Obstacle>,
     /// The bytes of the largest chain of frames, recursion apart.
     pub stack: u64,
 }
@@ -49,6 +51,7 @@ pub enum Effect<'w> {
     },
     Hazard(Obstacle),
     SetsErrno(Obstacle),
+    Failure(Obstacle),
     Stack(u64),
     /// A library function touches these arguments' memory, which no trace sees.
     Untraced(Target<'w>),
@@ -154,8 +157,8 @@ fn library_effects<'w>(
     match model.conduct {
         Conduct::Plain => {}
         Conduct::SetsErrno => report(Effect::SetsErrno(about(Code::Errno))),
-        Conduct::Stream => return report(Effect::Hazard(about(Code::Stream))),
-        Conduct::HiddenState => return report(Effect::Hazard(about(Code::HiddenState))),
+        Conduct::Stream => report(Effect::Hazard(about(Code::Stream))),
+        Conduct::HiddenState => report(Effect::Hazard(about(Code::HiddenState))),
         Conduct::Throws | Conduct::ThrowsExhausted => {
             return report(Effect::Hazard(about(Code::Exception)));
         }
@@ -197,6 +200,7 @@ impl Summary {
             });
         }
         self.hazard.iter().for_each(|hazard| report(Effect::Hazard(hazard.clone())));
+        self.failure.iter().for_each(|call| report(Effect::Failure(call.clone())));
         self.sets_errno.iter().for_each(|call| report(Effect::SetsErrno(call.clone())));
         self.touches.first().iter().for_each(|touch| {
             report(Effect::Untraced(Target::Within(&self.untraced, touch.witness)))
@@ -227,6 +231,7 @@ impl Summary {
             self.untraced.clone(),
             self.hazard.is_some(),
             self.sets_errno.is_some(),
+            self.failure.is_some(),
         )
     }
 }
@@ -266,6 +271,10 @@ fn summary_of(
     let (mut pending, mut seen) = (vec![ENTRY], FxHashSet::from_iter([ENTRY]));
     let (mut frame, mut deepest) = (0u64, 0);
     while let Some(block) = pending.pop().filter(|_| summary.hazard.is_none()) {
+        if let Some(failure) = failure_from(whole, body, block) {
+            summary.failure.get_or_insert(failure);
+            continue;
+        }
         pending.extend(
             usual_successors(whole, body, block).into_iter().filter(|&next| seen.insert(next)),
         );
@@ -322,6 +331,7 @@ fn summary_of(
                     }
                     Effect::Hazard(hazard) => _ = summary.hazard.get_or_insert(hazard),
                     Effect::SetsErrno(call) => _ = summary.sets_errno.get_or_insert(call),
+                    Effect::Failure(call) => _ = summary.failure.get_or_insert(call),
                     Effect::Stack(bytes) => deepest = deepest.max(bytes),
                     Effect::Untraced(Target::Within(objects, _)) => summary.untraced.add(objects),
                     Effect::Untraced(target) => target.address().iter().for_each(|&address| {

@@ -137,6 +137,14 @@ impl<'m> Value<'m> {
             && edit!(LLVMGetPointerAddressSpace(self.ty().0)) == 0
     }
 
+    /// The value of a constant integer, or the first elements of a constant array of them.
+    pub fn first_integers(self, most: u32) -> Vec<i64> {
+        let length = self.ty().array().map_or(0, |(_, length)| length.min(most.into()) as u32);
+        let elements = (0..length).map(|index| edit!(LLVMGetAggregateElement(self.0, index)));
+        let elements = elements.map_while(|raw| (!raw.is_null()).then(|| wrap(raw).integer())?);
+        self.integer().into_iter().chain(elements).collect()
+    }
+
     pub fn must_be_tail_call(self) -> bool {
         self.opcode() == Some(LLVMOpcode::LLVMCall)
             && edit!(LLVMGetTailCallKind(self.0))

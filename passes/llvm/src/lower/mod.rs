@@ -12,6 +12,8 @@ use parcc_model::program::{Data, FunctionId, InitialPointer, SymbolId, SymbolKin
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Path, PathBuf};
 
+const MOST_INITIAL_INTEGERS: u32 = 16;
+
 /// Reads uncompressed bitcode. `resolve` turns each path in its debug information into the form
 /// that the rest of parcc uses.
 pub fn lower(bitcode: &[u8], resolve: &dyn Fn(PathBuf) -> PathBuf) -> Result<Module> {
@@ -107,10 +109,11 @@ impl<'m> Lowering<'m> {
             is_read_only: global.is_read_only(),
             is_thread_local: global.is_thread_local(),
             is_aliased: false,
-            prints_errno: global
+            initial_integers: Vec::new(),
+            is_odd_format: global
                 .initializer()
                 .and_then(Value::characters)
-                .is_some_and(|text| text.windows(2).any(|pair| pair == b"%m")),
+                .is_some_and(|text| text.windows(2).any(|pair| pair == b"%m" || pair == b"%n")),
             initial_pointers: Vec::new(),
         };
         if let Some(initializer) = global.initializer() {
@@ -118,6 +121,10 @@ impl<'m> Lowering<'m> {
                 data.scalar = Some(only);
             }
             self.find_pointers(initializer, 0, Some(0), &mut data.initial_pointers);
+            let size =
+                initializer.ty().array().map_or(0, |(element, _)| self.source.size_of(element));
+            let elements = initializer.first_integers(MOST_INITIAL_INTEGERS).into_iter();
+            data.initial_integers = (0..).map(|index| index * size).zip(elements).collect();
         }
         data
     }

@@ -148,7 +148,7 @@ impl<'s> Speller<'s> {
         matches!(this, Some(Shape::Pointer(class)) if matches!(&types[*class].shape, Shape::Record { members, .. } if members.iter().any(|member| member.name == name)))
     }
 
-    fn require(&mut self, condition: String) {
+    pub fn require(&mut self, condition: String) {
         if !self.conditions.contains(&condition) {
             self.conditions.push(condition);
         }
@@ -180,7 +180,7 @@ impl<'s> Speller<'s> {
     }
 
     /// A pointer, and the first and the end of a range of its elements.
-    fn range(&mut self, range: &Range) -> Spelled<(String, String)> {
+    pub fn range(&mut self, range: &Range) -> Spelled<(String, String)> {
         let pointer = self.pointer(&range.base)?;
         let Some(Extent { start, end }) = &range.extent else {
             let whole = pointer

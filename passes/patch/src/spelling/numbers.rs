@@ -7,6 +7,7 @@ use parcc_model::atom::{Application, Atom, Cell, Constant, Function};
 use parcc_model::guard::{Fact, Sign};
 use parcc_model::ir::{Part, Slot};
 use parcc_model::poly::Poly;
+use parcc_model::remedy::INSPECTED;
 use parcc_model::syntax::{Shape, TypeId};
 use std::sync::Arc;
 
@@ -84,6 +85,13 @@ impl Speller<'_> {
             }
             _ => self.exact_sum(&value),
         }
+    }
+
+    /// A number of iterations, as a signed expression.
+    pub fn count(&mut self, value: &Poly) -> Spelled<String> {
+        let value = self.normalised(value)?;
+        let number = self.exact_sum(&value)?;
+        Ok(if number.width == Width::Unsure { self.widened(number) } else { number }.text)
     }
 
     /// The step of a `linear` clause: in elements, for a pointer to this type.
@@ -216,11 +224,7 @@ impl Speller<'_> {
         if number.width == Width::Wide {
             number
         } else {
-            self.cast(
-                if self.site.dialect.is_old { "long" } else { "long long" },
-                &number,
-                Width::Wide,
-            )
+            self.cast(self.site.dialect.wide(), &number, Width::Wide)
         }
     }
 
@@ -236,6 +240,9 @@ impl Speller<'_> {
                 Ok(Number::primary(text, Width::Unsure))
             }
             Atom::Apply(applied) => self.application(applied),
+            _ if *atom == INSPECTED => {
+                Ok(Number::primary(crate::inspections::index_name(self.site), Width::Wide))
+            }
             _ if atom.is_pointer() && self.is_rough => Err(self.nameless("an address")),
             _ if atom.is_pointer() => Ok(Number::primary(
                 format!("PARCC_AT((const char *){}, 0)", self.pointer(atom)?.text),

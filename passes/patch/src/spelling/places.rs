@@ -23,7 +23,7 @@ pub enum Scalar {
 }
 
 impl Speller<'_> {
-    pub(super) fn pointer(&mut self, atom: &Atom) -> Spelled<Pointer> {
+    pub fn pointer(&mut self, atom: &Atom) -> Spelled<Pointer> {
         let types = &self.site.unit.types;
         let is_cxx = self.site.dialect.is_cxx;
         let address_of = |name: String, ty: TypeId| {
@@ -119,7 +119,7 @@ impl Speller<'_> {
     }
 
     /// In terms of macros where the proof is, unless the type is that of a member.
-    pub(super) fn size_of(&self, ty: TypeId, is_member: bool) -> Option<Poly> {
+    pub fn size_of(&self, ty: TypeId, is_member: bool) -> Option<Poly> {
         let types = &self.site.unit.types;
         let bytes = types[ty].bytes.filter(|&bytes| bytes > 0 && types[ty].spelling != "void")?;
         let Shape::Array(element) = types[ty].shape else { return Some(i128::from(bytes).into()) };

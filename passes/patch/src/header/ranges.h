@@ -1,7 +1,3 @@
-/* Helpers for the run-time tests that decide whether a loop may use threads. */
-#ifndef PARCC_GUARDS_H
-#define PARCC_GUARDS_H
-
 /* Whether a[a_first] up to a[a_end - 1] share no byte with b[b_first] up to b[b_end - 1]. */
 #define PARCC_APART(a, a_first, a_end, b, b_first, b_end) \
     (PARCC_AT(a, a_end) <= PARCC_AT(b, b_first) || PARCC_AT(b, b_end) <= PARCC_AT(a, a_first))
@@ -14,5 +10,3 @@
 #define PARCC_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define PARCC_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define PARCC_FLOOR(a, b) ((a) / (b) - ((a) % (b) < 0))
-
-#endif

@@ -1,0 +1,178 @@
+//! Tests a loop's accesses for conflicts, and looks for a way around each one that it finds.
+
+mod cover;
+mod handles;
+mod inspection;
+mod scratch;
+mod sums;
+
+pub use sums::update;
+
+use crate::accesses::{Access, Standing};
+use crate::dependence::{Conflict, Tester, independence};
+use crate::evaluate::Evaluator;
+use crate::solver::System;
+use crate::verdict::{Question, Surroundings};
+use itertools::Itertools;
+use parcc_model::atom::Atom;
+use parcc_model::guard::{Fact, Test};
+use parcc_model::ir::ValueId;
+use parcc_model::remedy::{Claim, Copied, Expense, Purpose, Remedies, Update};
+use rustc_hash::FxHashSet;
+
+const MOST_REMEDIES: usize = 40;
+/// The number under which accesses are deferred, or run in order.
+pub const IN_ORDER: usize = 0;
+
+pub struct Search<'s, 'r> {
+    pub evaluator: &'s mut Evaluator<'r>,
+    pub question: &'s Question<'s>,
+    pub surroundings: &'s dyn Surroundings,
+    pub accesses: Vec<Access>,
+    /// An iteration may end the run, so later ones need not be valid.
+    pub may_fail: bool,
+    /// Some statements run in order, which leaves no room for deferred updates.
+    pub is_ordered: bool,
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    pub remedies: Remedies,
+    pub tests: Vec<Test>,
+    /// Where a test fails, the remedies are wrong even on one thread.
+    pub needs_original: bool,
+    pub reorders_floats: bool,
+    pub readable: Vec<(Atom, Vec<Fact>)>,
+}
+
+/// Each has the indices of the accesses that it settles.
+enum Remedy {
+    Copy {
+        members: Vec<usize>,
+        copied: Copied,
+        tests: Vec<Test>,
+    },
+    Total {
+        members: Vec<usize>,
+        updates: Vec<Update>,
+    },
+    Deferral {
+        members: Vec<usize>,
+        updates: Vec<Update>,
+    },
+    Inspection {
+        members: Vec<usize>,
+        claims: Vec<Claim>,
+        readable: Vec<(Atom, Vec<Fact>)>,
+        tests: Vec<Test>,
+    },
+}
+
+impl Search<'_, '_> {
+    pub fn run(&mut self) -> Result<Outcome, Conflict> {
+        let (region, budget) = (self.evaluator.region, self.evaluator.budget);
+        let (mut tester, mut outcome) =
+            (Tester::new(region.counter_of(region.id), budget), Outcome::default());
+        for number in IN_ORDER + 1.. {
+            let conflict @ (write, other) = match independence(&mut tester, &self.accesses) {
+                Err(conflict) if number <= MOST_REMEDIES && !budget.is_spent() => conflict,
+                found => {
+                    let found = found?;
+                    outcome.tests.extend(found.tests);
+                    outcome.needs_original |= found.protects_reliance;
+                    break;
+                }
+            };
+            let never_holds = |&index: &usize| {
+                System::new(Vec::new(), budget).refutes(&self.accesses[index].facts)
+            };
+            if let Some(index) = [write, other].into_iter().find(never_holds) {
+                let facts = self.accesses[index].facts.clone();
+                let alike =
+                    self.accesses.iter_mut().filter(|access| access.facts.starts_with(&facts));
+                alike.for_each(|access| access.standing = Standing::Impossible);
+                continue;
+            }
+            let is_open = |&index: &usize| {
+                self.accesses[index].is_write && self.accesses[index].standing == Standing::Shared
+            };
+            let open = [write, other].into_iter().dedup().filter(is_open).collect_vec();
+            let remedy = open.into_iter().filter(|_| self.question.rewrites).find_map(|index| {
+                self.scratch(index).or_else(|| self.sums(index)).or_else(|| self.inspection(index))
+            });
+            self.apply(remedy.ok_or(conflict)?, number, &mut outcome);
+        }
+        Ok(outcome)
+    }
+
+    fn apply(&mut self, remedy: Remedy, number: usize, outcome: &mut Outcome) {
+        let remedies = &mut outcome.remedies;
+        let (members, standing, mut tests) = match remedy {
+            Remedy::Copy { members, copied, tests } => {
+                outcome.reorders_floats |=
+                    matches!(copied.purpose, Purpose::Sums { is_real: true, .. });
+                remedies.copies.push(copied);
+                (members, Standing::Diverted(number), tests)
+            }
+            Remedy::Total { members, updates } => {
+                outcome.reorders_floats |= updates[0].is_real;
+                remedies.totals.push(updates);
+                (members, Standing::Diverted(number), Vec::new())
+            }
+            Remedy::Deferral { members, updates } => {
+                remedies.deferred.extend(updates);
+                (members, Standing::Diverted(IN_ORDER), Vec::new())
+            }
+            Remedy::Inspection { members, claims, readable, tests } => {
+                remedies.inspections.push(claims);
+                outcome.readable.extend(readable);
+                (members, Standing::Arranged(number), tests)
+            }
+        };
+        for &index in &members {
+            let access = &mut self.accesses[index];
+            access.standing = standing;
+            tests.extend(access.provisos.iter().cloned().map(Test::from));
+        }
+        // An access may be left out only for one that has the same standing.
+        let mut seen = FxHashSet::default();
+        for access in &mut self.accesses {
+            let block = access.instruction.map(|it| self.evaluator.region.home(it));
+            let is_new = seen.insert((
+                access.bytes.clone(),
+                access.is_write,
+                access.is_relied_on,
+                block,
+                access.standing,
+            ));
+            access.is_repeat &= !is_new;
+        }
+        outcome.needs_original |= !tests.is_empty();
+        outcome.tests.extend(tests);
+    }
+
+    /// The accesses that go through the same invariant pointer as one, if nothing has settled any.
+    fn sharing_base(&self, index: usize) -> Option<Vec<usize>> {
+        let base = self.accesses[index].base.as_ref().filter(|base| !base.varies())?;
+        let found = self
+            .accesses
+            .iter()
+            .positions(|it| it.base.as_ref() == Some(base) && it.standing != Standing::Impossible)
+            .collect_vec();
+        found
+            .iter()
+            .map(|&index| &self.accesses[index])
+            .all(|it| it.standing == Standing::Shared && !it.is_relied_on)
+            .then_some(found)
+    }
+
+    fn impossible(&self) -> Vec<(ValueId, ValueId)> {
+        let found = self.accesses.iter().filter(|access| access.standing == Standing::Impossible);
+        found.filter_map(|access| access.instruction.zip(access.address)).collect()
+    }
+
+    fn affords(&self, expense: Expense) -> bool {
+        !(self.is_ordered && matches!(expense, Expense::Deferral(_)))
+            && self.surroundings.affords(self.evaluator.region.span, expense)
+    }
+}

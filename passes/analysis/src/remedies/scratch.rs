@@ -1,0 +1,114 @@
+//! Memory that each iteration writes before it reads it, and of which each thread can have a copy.
+
+use super::cover::Cover;
+use super::{Remedy, Search, handles};
+use crate::accesses::{Access, Effects};
+use crate::configuration::Configuration;
+use crate::evaluate::Evaluator;
+use crate::points_to::Objects;
+use crate::region::Region;
+use itertools::Itertools;
+use parcc_model::atom::Atom;
+use parcc_model::guard::Test;
+use parcc_model::program::FunctionId;
+use parcc_model::remedy::{Copied, Handle, Purpose};
+
+/// How many other functions are checked for writing the memory before they read it.
+const MOST_READERS: usize = 4;
+
+impl Search<'_, '_> {
+    pub(super) fn scratch(&mut self, write: usize) -> Option<Remedy> {
+        let members = self.sharing_base(write)?;
+        let group = members.iter().map(|&index| &self.accesses[index]).collect_vec();
+        let ignored = self.impossible();
+        let handles = handles::find(self.evaluator, &group, &ignored)?;
+        let is_used_after = self.is_used_after(&group, &handles);
+        // The main thread's copy of a static variable is not that of the last iteration.
+        if is_used_after
+            && handles.iter().any(|it| matches!(it, Handle::Static { is_whole: true, .. }))
+        {
+            return None;
+        }
+        let mut cover = Cover::new(self.evaluator, &group);
+        let (writes, reads): (Vec<&Access>, _) =
+            group.iter().filter(|it| !it.is_repeat).partition(|it| it.is_write);
+        reads.iter().all(|read| cover.covers_read(read)).then_some(())?;
+        cover.keep_uniform();
+        (!is_used_after || writes.iter().all(|write| cover.covers_at_end(write))).then_some(())?;
+        let tests = cover.into_tests().collect();
+        self.copy(members, handles, Purpose::Scratch { is_used_after }, tests)
+    }
+
+    /// Completes a remedy that gives each thread a copy.
+    pub(super) fn copy(
+        &mut self,
+        members: Vec<usize>,
+        handles: Vec<Handle>,
+        purpose: Purpose,
+        mut tests: Vec<Test>,
+    ) -> Option<Remedy> {
+        let (whole, first) = (self.evaluator.region.whole, &self.accesses[members[0]]);
+        let writes = members.iter().map(|&index| &self.accesses[index]).filter(|it| it.is_write);
+        let range = crate::dependence::ranges::hull(
+            first.base.as_ref()?,
+            writes,
+            self.evaluator.budget,
+            &mut tests,
+        );
+        let is_allowed = |handle: &Handle| match handle {
+            Handle::Static { symbol, .. } => {
+                whole.is_single_threaded(*symbol) && !self.surroundings.has_directives()
+            }
+            _ => true,
+        };
+        (whole.has_library_allocator() && handles.iter().all(is_allowed)).then_some(())?;
+        Some(Remedy::Copy { members, copied: Copied { handles, range, purpose }, tests })
+    }
+
+    fn is_used_after(&self, group: &[&Access], handles: &[Handle]) -> bool {
+        let (region, mut objects) = (self.evaluator.region, Objects::default());
+        group.iter().for_each(|access| objects.add(&access.objects));
+        let Some(readers) = region.whole.other_readers(&objects, region.host, region.span) else {
+            return true;
+        };
+        let is_hidden =
+            |variable| self.evaluator.configuration.may_hide(variable, self.surroundings);
+        let is_static =
+            handles.iter().any(|it| matches!(it, Handle::Static { is_whole: true, .. }));
+        let writes_first = |&reader: &FunctionId| {
+            self.writes_first(reader, group[0].base.as_ref(), &objects) == Some(true)
+        };
+        handles.iter().filter_map(handles::variable_of).any(is_hidden)
+            || !(readers.is_empty()
+                || is_static && readers.len() <= MOST_READERS && readers.iter().all(writes_first))
+    }
+
+    /// Whether each call of a function reads only what it has itself written of a static variable.
+    fn writes_first(
+        &self,
+        function: FunctionId,
+        base: Option<&Atom>,
+        objects: &Objects,
+    ) -> Option<bool> {
+        let region = Region::of_function(self.evaluator.region.whole, function)?;
+        let (configuration, effects) =
+            (Configuration::new(&region, self.question.syntax), Effects::of(&region));
+        let mut evaluator =
+            Evaluator::new(&region, &configuration, self.evaluator.budget, effects.written());
+        let accesses = effects.accesses(&mut evaluator);
+        let group = accesses.iter().filter(|access| access.objects.meets(objects)).collect_vec();
+        let is_plain = group.iter().any(|it| it.is_write)
+            && group.iter().all(|it| it.base.as_ref() == base && it.provisos.is_empty());
+        let mut cover = Cover::new(&mut evaluator, &group);
+        let is_covered = is_plain
+            && group.iter().all(|it| it.is_write || cover.covers_read(it))
+            && cover.into_tests().count() == 0;
+        Some(
+            is_covered
+                && effects.hazards.iter().all(|hazard| hazard.is_failure)
+                && evaluator.provisos.is_empty()
+                && evaluator.tentative.is_empty()
+                && evaluator.pins.iter().all(|pin| !pin.is_configurable),
+        )
+    }
+}

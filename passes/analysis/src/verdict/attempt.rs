@@ -1,0 +1,247 @@
+//! One attempt at a proof.
+
+use super::counting::{self, Counting};
+use super::{Question, Surroundings, guard, hazards};
+use crate::accesses::{Access, Effects, Name, Standing};
+use crate::configuration::Configuration;
+use crate::evaluate::Evaluator;
+use crate::readable::readable_cells;
+use crate::region::{Region, name_of};
+use crate::remedies::{IN_ORDER, Outcome, Search};
+use crate::scalars::{self, Scalars};
+use crate::solver::Budget;
+use itertools::Itertools;
+use parcc_model::assumption::Assumption;
+use parcc_model::atom::Atom;
+use parcc_model::guard::{Fact, Test};
+use parcc_model::ir::{Op, ValueId};
+use parcc_model::obstacle::{Code, Obstacle};
+use parcc_model::poly::Poly;
+use parcc_model::position::{Position, Span};
+use parcc_model::proof::{Given, Proof, Role};
+use parcc_model::remedy::{Expense, Remedies};
+use parcc_model::syntax::Head;
+use std::collections::BTreeSet;
+
+/// The solver's budget for one attempt: a second or two.
+const MOST_ELIMINATIONS: u32 = 60_000;
+const MOST_OBSTACLES: usize = 4;
+
+pub struct Case<'c> {
+    pub region: &'c Region<'c>,
+    pub configuration: &'c Configuration,
+    pub effects: &'c Effects<'c>,
+    pub question: &'c Question<'c>,
+    pub surroundings: &'c dyn Surroundings,
+}
+
+pub struct Failure {
+    pub obstacles: Vec<Obstacle>,
+    /// The integers from outside that addresses, bounds and branches used.
+    pub inputs: Vec<(Atom, ValueId)>,
+    /// The first place that would have to run in order, if that could remove every obstacle.
+    pub first_offender: Option<Position>,
+}
+
+/// The obstacles so far, each with the first place that takes part in it, if order would remove it.
+pub type Obstacles = Vec<(Obstacle, Option<Position>)>;
+
+impl Case<'_> {
+    /// `ordered` are the statements that run in the order of the iterations.
+    pub fn attempt(&self, given: &[Given], ordered: Option<Span>) -> Result<Proof, Failure> {
+        let (region, budget) = (self.region, Budget::new(MOST_ELIMINATIONS));
+        let mut evaluator =
+            Evaluator::new(region, self.configuration, &budget, self.effects.written());
+        evaluator.given = given;
+        let mut obstacles = Obstacles::new();
+        let avoided = hazards::rule_out(&mut evaluator, self, ordered, &mut obstacles);
+        let head = self.question.loop_syntax().map(|syntax| &syntax.head);
+        let counting = counting::counting(
+            &mut evaluator,
+            !matches!(head, Some(Head::Parts { counter: None, .. })),
+        );
+        let counter = counting
+            .as_ref()
+            .map_or_else(|_| evaluator.tested(region.id).map(|it| it.phi), |it| it.phi);
+        let counter = counter.filter(|&phi| evaluator.advance(phi).is_some());
+        let defers = |updates: &[_]| {
+            ordered.is_none()
+                && region.whole.has_library_allocator()
+                && self.surroundings.affords(region.span, Expense::Deferral(updates))
+        };
+        let allowed = scalars::Allowed {
+            ordered,
+            reorders_floats: self.question.reorders_floats,
+            defers: &defers,
+        };
+        let scalars = scalars::classify(&mut evaluator, counter, &allowed, &mut obstacles);
+        let mut assumptions =
+            BTreeSet::from_iter(avoided.may_fail.then_some(Assumption::ErrorOrder));
+        let mut outcome = Outcome::default();
+        if obstacles.iter().all(|(obstacle, _)| obstacle.code == Code::CarriedVariable) {
+            match self.share_memory(&mut evaluator, &avoided, ordered) {
+                Ok(Some(found)) => outcome = found,
+                Ok(None) => _ = assumptions.insert(Assumption::Observed),
+                Err(obstacle) => obstacles.push(obstacle),
+            }
+        }
+        obstacles.extend(counting.as_ref().err().map(|obstacle| (obstacle.clone(), None)));
+        outcome.remedies.deferred.extend(scalars.deferred.iter().cloned());
+        outcome.remedies.ordered = ordered;
+        let takes_turns = ordered.is_some() || !outcome.remedies.deferred.is_empty();
+        let unordered = scalars.roles.iter().filter(|(_, role)| takes_turns && role.needs_order());
+        obstacles.extend(unordered.map(|(variable, _)| {
+            (Code::CarriedVariable.about(&variable.name, &[]), scalars::first_use(region, variable))
+        }));
+        if obstacles.is_empty() {
+            obstacles.extend(
+                hazards::of_process(region, self.effects, ordered.is_some()).map(|it| (it, None)),
+            );
+        }
+        let (Ok(counting), true) = (counting, obstacles.is_empty()) else {
+            return Err(failure(obstacles, evaluator.inputs()));
+        };
+        assumptions.extend(
+            (scalars.reorders_floats || outcome.reorders_floats)
+                .then_some(Assumption::FloatReorder),
+        );
+        // On one thread, a hazard could still leave the loop or change its bound.
+        outcome.needs_original |= !avoided.tests.is_empty() && !self.effects.hazards.is_empty();
+        outcome.tests.splice(0..0, avoided.tests);
+        Ok(self.proof(&mut evaluator, counting, scalars, outcome, assumptions))
+    }
+
+    /// `None` if only a trace can show that iterations do not conflict.
+    fn share_memory(
+        &self,
+        evaluator: &mut Evaluator,
+        avoided: &hazards::Avoided,
+        ordered: Option<Span>,
+    ) -> Result<Option<Outcome>, (Obstacle, Option<Position>)> {
+        let (region, budget) = (self.region, evaluator.budget);
+        let anchor = |access: &Access| access.instruction.map(|it| region.body[it].anchor);
+        let mut accesses = self.effects.accesses(evaluator);
+        for access in &mut accesses {
+            if access.facts.iter().any(|fact| avoided.flags.contains(fact)) {
+                access.standing = Standing::Impossible;
+            } else if ordered.zip(anchor(access)).is_some_and(|(section, at)| section.contains(at))
+            {
+                (access.standing, access.is_repeat) = (Standing::Arranged(IN_ORDER), false);
+            }
+        }
+        let (question, surroundings) = (self.question, self.surroundings);
+        let mut search = Search {
+            evaluator,
+            question,
+            surroundings,
+            accesses,
+            may_fail: avoided.may_fail,
+            is_ordered: ordered.is_some(),
+        };
+        let (write, other) = match search.run() {
+            Ok(outcome) => return Ok(Some(outcome)),
+            Err((write, other)) => (&search.accesses[write], &search.accesses[other]),
+        };
+        // A trace does not see into library functions.
+        let is_untraced =
+            |access: &Access| access.is_write && access.objects.meets(&self.effects.untraced);
+        if question.trusts_trace && !search.accesses.iter().any(is_untraced) {
+            Ok(None)
+        } else if budget.is_spent() {
+            Err((Code::Budget.at(region.span.start), None))
+        } else {
+            let obstacle =
+                Code::Dependence.about(self.name(write), &[write.position, other.position]);
+            Err((obstacle, anchor(write).min(anchor(other))))
+        }
+    }
+
+    fn proof(
+        &self,
+        evaluator: &mut Evaluator,
+        counting: Counting,
+        scalars: Scalars,
+        outcome: Outcome,
+        assumptions: BTreeSet<Assumption>,
+    ) -> Proof {
+        let (region, configuration) = (self.region, self.configuration);
+        let nest = counting::nest(evaluator);
+        // What the evaluation rests on also decides the roles of variables, and the trip count.
+        let dropped = scalars
+            .roles
+            .iter()
+            .filter(|(_, role)| matches!(role, Role::Private { keeps_last: false, .. }));
+        let dropped = dropped
+            .map(|(variable, _)| variable)
+            .chain(counting.variable.iter().filter(|_| !counting.is_used_after));
+        let (more_pins, more_ties) =
+            configuration.hiding(region, &dropped.collect_vec(), self.surroundings);
+        let (provisos, pins) =
+            (evaluator.provisos.clone(), [&evaluator.pins[..], &more_pins].concat());
+        let readable = [readable_cells(evaluator), outcome.readable].concat();
+        let grounds = guard::simplify(
+            evaluator,
+            counting.needs.into_iter().chain(provisos).map(Test::from).collect(),
+            false,
+        );
+        let pins = pins.into_iter().unique().map(Test::Unchanged).collect_vec();
+        let tests = guard::simplify(evaluator, outcome.tests, outcome.remedies.copies.is_empty());
+        let given = evaluator
+            .given
+            .iter()
+            .map(|it| Fact::zero(Poly::from(&it.atom) - i128::from(it.value)).into());
+        let relies_on_evaluation = !region.lifted.is_empty()
+            || scalars.roles.iter().any(|(_, role)| matches!(role, Role::Linear(_)));
+        let is_plain = outcome.remedies == Remedies::default();
+        let marks = region
+            .values()
+            .filter(|&value| matches!(region.body[value].op, Op::Get(_) | Op::Set(_)));
+        Proof {
+            counter: counting.variable,
+            is_counter_used_after: counting.is_used_after,
+            test_assigns: counting::test_assigns(region),
+            entry_test: counting.entry_test,
+            compared: scalars.compared,
+            needs_original: outcome.needs_original
+                || !is_plain
+                || !evaluator.given.is_empty()
+                || !grounds.is_empty()
+                || !more_pins.is_empty()
+                || (!pins.is_empty() && !scalars.roles.is_empty())
+                || (!tests.is_empty() && relies_on_evaluation),
+            variables: scalars.roles,
+            remedies: outcome.remedies,
+            constants: evaluator.given.to_vec(),
+            globals: region.whole.globals_named(region.host, region.span).collect(),
+            guard: given
+                .chain(guard::simplify(evaluator, [pins, grounds, tests].concat(), false))
+                .collect(),
+            readable,
+            ties: configuration.ties.iter().cloned().chain(more_ties).unique().collect(),
+            lengths: configuration.symbolic_lengths(),
+            assumptions,
+            private_places: marks.map(|value| region.body[value].position).unique().collect(),
+            is_irregular: counting::is_irregular(region, &nest),
+            nest,
+        }
+    }
+
+    fn name(&self, access: &Access) -> String {
+        let program = &self.region.whole.program;
+        let (body, address) = match &access.name {
+            Name::Given(name) => return name.clone(),
+            Name::Address(address) => (&self.region.body, *address),
+            Name::InCallee(function, address) => (&program.functions[*function].body, *address),
+        };
+        name_of(program, body, address, &|place| self.surroundings.word_at(place))
+    }
+}
+
+fn failure(obstacles: Obstacles, inputs: Vec<(Atom, ValueId)>) -> Failure {
+    let first_offender = obstacles.iter().map(|(_, offender)| *offender).min().flatten();
+    let obstacles = obstacles.into_iter().map(|(obstacle, _)| obstacle).sorted_by_key(|it| it.code);
+    let distinct = obstacles.dedup_by(|a, b| {
+        a.code == b.code && (a.code != Code::CarriedVariable || a.subject == b.subject)
+    });
+    Failure { obstacles: distinct.take(MOST_OBSTACLES).collect(), inputs, first_offender }
+}

@@ -1,0 +1,96 @@
+//! What a patch does about memory that iterations would otherwise share.
+
+use crate::atom::Atom;
+use crate::guard::Range;
+use crate::ir::{Type, ValueId, Variable};
+use crate::poly::Poly;
+use crate::position::{Position, Span};
+use crate::program::SymbolId;
+
+/// Stands for the number of the iteration in a [`Claim`].
+pub const INSPECTED: Atom =
+    Atom::Fixed(ValueId::from_raw_unchecked(u32::MAX - 1), Type::Integer { bits: 64 });
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Remedies {
+    pub copies: Vec<Copied>,
+    /// Sums into one place each, which threads make in variables of their own.
+    pub totals: Vec<Vec<Update>>,
+    /// Updates that threads note down, and then make in the order of their iterations.
+    pub deferred: Vec<Update>,
+    /// Each list is checked before the loop: no range that is written may overlap another.
+    pub inspections: Vec<Vec<Claim>>,
+    /// The statements at the end of the body that run in the order of the iterations.
+    pub ordered: Option<Span>,
+}
+
+/// Memory of which each thread has its own copy.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Copied {
+    /// All the ways in which the loop gets at it.
+    pub handles: Vec<Handle>,
+    /// What the loop may write; `None` if that cannot be told.
+    pub range: Option<Range>,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Purpose {
+    /// No iteration reads what another wrote. If it is used after the loop, the last iteration writes
+    /// all that any does.
+    Scratch { is_used_after: bool },
+    /// Iterations only add to its elements.
+    Sums { bytes: u64, is_real: bool },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Handle {
+    /// The memory is this variable.
+    Whole(Variable),
+    /// The variable is a pointer to it, or begins with one.
+    Pointer(Variable),
+    /// The variable refers to something that begins with such a pointer.
+    Indirect(Variable),
+    /// A member that points to it, by the places where the loop reads that.
+    Member(Vec<Position>),
+    /// A static variable that a callee names: the memory itself, or else a pointer to it.
+    Static { symbol: SymbolId, variable: Variable, is_whole: bool },
+}
+
+/// A statement that adds to memory or to a variable, and does nothing else with it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Update {
+    pub operator: Position,
+    pub is_real: bool,
+    /// The innermost loop around it.
+    pub within: Span,
+}
+
+/// The ranges that the iterations of a loop touch through an index or a row pointer.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Claim {
+    /// [`INSPECTED`] runs from zero up to just before this.
+    pub count: Poly,
+    pub range: Range,
+    pub is_write: bool,
+}
+
+impl Remedies {
+    /// The static variables that become one for each thread, throughout the program.
+    pub fn statics(&self) -> impl Iterator<Item = (SymbolId, &Variable)> {
+        self.copies.iter().flat_map(|copy| &copy.handles).filter_map(|handle| match handle {
+            Handle::Static { symbol, variable, .. } => Some((*symbol, variable)),
+            _ => None,
+        })
+    }
+}
+
+/// What a remedy adds to a loop's time.
+#[derive(Clone, Copy)]
+pub enum Expense<'e> {
+    Deferral(&'e [Update]),
+    /// A check of this many ranges for each iteration.
+    Inspection(usize),
+    /// These statements run on one thread at a time.
+    Ordering(Span),
+}

@@ -1,0 +1,130 @@
+//! The text of the loop itself, with the changes that its clauses need.
+
+use crate::Site;
+use crate::clauses::{Clauses, fresh_name};
+use crate::layout::Layout;
+use crate::spelling::Spelled;
+use bstr::ByteSlice;
+use itertools::Itertools;
+use parcc_model::obstacle::Code;
+use parcc_model::proof::Proof;
+use parcc_model::syntax::Head;
+
+/// An offset in the file, the length of the old text, and the new text.
+pub type Change = (usize, usize, String);
+
+/// The name of the variable that holds the number of iterations, where the patch numbers them.
+pub fn count_name(site: &Site) -> String {
+    fresh_name(site, "iteration_count")
+}
+
+pub fn index_name(site: &Site) -> String {
+    fresh_name(site, "iteration")
+}
+
+pub fn rewritten(
+    site: &Site,
+    proof: &Proof,
+    clauses: &Clauses,
+    layout: &Layout,
+) -> Spelled<Vec<u8>> {
+    let (syntax, body) = (site.syntax, &site.syntax.body);
+    let refusal = |what: &str| Code::Remedy.about(what, &[proof.nest[0].span.start]);
+    let (mut first, mut last, mut changes) =
+        (clauses.iteration_start.clone(), None, clauses.changes.clone());
+    if let (None, Head::Parts { test, step, .. }) = (&proof.counter, &syntax.head) {
+        let (index, count, text) =
+            (index_name(site), count_name(site), |part: &std::ops::Range<usize>| {
+                site.text[part.clone()].to_str().map_err(|_| refusal("copy its head"))
+            });
+        let head = site.text[..body.bytes.start].trim_end().len();
+        let is_plain = body.breaks.is_empty()
+            && site.text[head - 1] == b')'
+            && !site.text[syntax.bytes.start..head].contains_str("//");
+        is_plain.then_some(()).ok_or_else(|| refusal("number its iterations"))?;
+        changes.push((
+            syntax.bytes.start,
+            head - syntax.bytes.start,
+            format!("for ({index} = 0; {index} < {count}; {index}++)"),
+        ));
+        first.extend(
+            proof
+                .test_assigns
+                .then(|| text(test).map(|test| format!("(void)({test});")))
+                .transpose()?,
+        );
+        last = Some(text(step)?).filter(|step| !step.is_empty()).map(|step| format!("{step};"));
+    }
+    if let Some(section) = proof.remedies.ordered {
+        let start = body.statements.iter().find(|it| it.0.start == section.start).map(|it| it.1);
+        let start = start.filter(|&start| body.continues.iter().all(|&at| at < start));
+        changes.extend(ordered(
+            site,
+            start.ok_or_else(|| refusal("keep its last statements in order"))?,
+            layout,
+        ));
+    }
+    let (inner, outer) = (layout.new_line(1), layout.new_line(0));
+    let lines = |lines: &[String]| lines.iter().map(|line| format!("{inner}{line}")).join("");
+    let must_catch = last.is_some() && !body.continues.is_empty();
+    if body.is_braced && last.is_none() && !site.dialect.is_old {
+        changes.push((body.bytes.start + 1, 0, lines(&first)));
+    } else if !first.is_empty() || last.is_some() {
+        let gap = site.text[..body.bytes.start].trim_end().len();
+        let is_commented = site.text[syntax.bytes.start..gap].contains_str("//");
+        let (open, close) = if must_catch { ("do ", " while (0);") } else { ("", "") };
+        changes.push((
+            gap,
+            body.bytes.start - gap,
+            format!("{}{{{}{inner}{open}", if is_commented { &outer } else { " " }, lines(&first)),
+        ));
+        changes.push((body.bytes.end, 0, format!("{close}{}{outer}}}", lines(last.as_slice()))));
+        if !site.text[gap..body.bytes.start].contains(&b'\n') || body.is_braced {
+            changes.extend(indented(site, body.bytes.clone(), layout));
+        }
+    }
+    let (mut text, mut copied) = (Vec::new(), syntax.bytes.start);
+    for (offset, length, new) in changes.into_iter().unique().sorted_by_key(|it| (it.0, it.1)) {
+        text.extend(
+            site.text.get(copied..offset).ok_or_else(|| refusal("change one expression twice"))?,
+        );
+        text.extend(new.bytes());
+        copied = offset + length;
+    }
+    Ok([&text, &site.text[copied..syntax.bytes.end]].concat())
+}
+
+/// Puts the rest of the body, from an offset, into an `ordered` block.
+fn ordered(site: &Site, start: usize, layout: &Layout) -> Vec<Change> {
+    let (line, end) =
+        (layout.new_line(1), site.text[..site.syntax.body.bytes.end - 1].trim_end().len());
+    let directive: &[&str] = if site.dialect.is_strict {
+        &["#ifdef _OPENMP", "#pragma omp ordered", "#endif"]
+    } else {
+        &["#pragma omp ordered"]
+    };
+    let gap = site.text[..start].trim_end().len();
+    let opening = directive.iter().chain(&["{"]).map(|text| format!("{line}{text}")).join("")
+        + &layout.new_line(2);
+    [
+        vec![(gap, start - gap, opening), (end, 0, format!("{line}}}"))],
+        indented(site, start..end, layout),
+    ]
+    .concat()
+}
+
+/// Moves the later lines of some text one step to the right.
+fn indented(site: &Site, bytes: std::ops::Range<usize>, layout: &Layout) -> Vec<Change> {
+    let text = &site.text[bytes.clone()];
+    let starts = text
+        .find_iter("\n")
+        .map(|at| at + 1)
+        .filter(|&at| matches!(text.get(at), Some(b' ' | b'\t' | b'}')));
+    // Space at the start of a line matters inside a string, and a rewritten statement may span lines.
+    let may_move = |&at: &usize| {
+        !text[..at].trim_end().ends_with(b"\\")
+            && !text.contains_str("R\"")
+            && !site.syntax.updates.iter().any(|it| it.bytes.contains(&(bytes.start + at)))
+    };
+    starts.filter(may_move).map(|at| (bytes.start + at, 0, layout.step())).collect()
+}

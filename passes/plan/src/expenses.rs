@@ -1,0 +1,56 @@
+//! The time that remedies add to a loop, in seconds of the profiled runs.
+
+use crate::costs::Costs;
+use itertools::Itertools;
+use parcc_model::position::Span;
+use parcc_model::remedy::{Expense, Remedies, Update};
+
+/// To note an update down and to make it later, beyond making it at once.
+const SECONDS_PER_DEFERRAL: f64 = 1e-9;
+/// For one kind of range a bitmap does. Several kinds must be sorted.
+const SECONDS_PER_CLAIM: [f64; 2] = [4e-9, 6e-8];
+/// To hand the turn to the next thread.
+const SECONDS_PER_TURN: f64 = 4e-7;
+/// A remedy may cost this share of a loop's time.
+const MOST_SHARE: f64 = 0.3;
+
+pub fn affords(costs: &Costs, statement: Span, expense: Expense) -> bool {
+    let cost = &costs.loops[&statement];
+    let would_fail = matches!(expense, Expense::Inspection(_)) && !cost.sampled.is_empty();
+    !would_fail && seconds(costs, statement, expense) <= MOST_SHARE * cost.seconds
+}
+
+pub fn of_remedies(costs: &Costs, statement: Span, remedies: &Remedies) -> f64 {
+    let inspections = remedies.inspections.iter().map(|claims| Expense::Inspection(claims.len()));
+    let all = inspections
+        .chain(remedies.ordered.map(Expense::Ordering))
+        .chain([Expense::Deferral(&remedies.deferred)]);
+    all.map(|expense| seconds(costs, statement, expense)).sum()
+}
+
+/// How often some updates ran, at most.
+pub fn executions(costs: &Costs, updates: &[Update]) -> f64 {
+    let loops = updates
+        .iter()
+        .unique_by(|update| update.operator)
+        .filter_map(|update| costs.loops.get(&update.within));
+    loops.map(|cost| cost.iterations as f64).sum()
+}
+
+fn seconds(costs: &Costs, statement: Span, expense: Expense) -> f64 {
+    let cost = &costs.loops[&statement];
+    match expense {
+        Expense::Deferral(updates) => executions(costs, updates) * SECONDS_PER_DEFERRAL,
+        Expense::Inspection(kinds) => {
+            (cost.iterations * kinds as u64) as f64 * SECONDS_PER_CLAIM[usize::from(kinds > 1)]
+        }
+        Expense::Ordering(section) => {
+            let Some(lines) = costs.graph.statements.get(&statement.start) else {
+                return f64::INFINITY;
+            };
+            let share = lines.range(section.start.line..).map(|it| it.1).sum::<f64>()
+                / lines.values().sum::<f64>();
+            share * cost.seconds + cost.iterations as f64 * SECONDS_PER_TURN
+        }
+    }
+}
