@@ -41,7 +41,7 @@ pub struct Safe {
 type Parsed = FxHashMap<usize, Result<UnitSyntax, String>>;
 
 pub fn judge(context: &Context, hot: &[Span]) -> Result<Vec<Region>> {
-    let screened: Vec<_> = hot.par_iter().map(|&span| screen(context, span)).collect();
+    let screened: Vec<_> = hot.par_iter().map(|&span| screen(context, span, true)).collect();
     let survivors = hot
         .iter()
         .zip(&screened)
@@ -49,10 +49,14 @@ pub fn judge(context: &Context, hot: &[Span]) -> Result<Vec<Region>> {
     let survivors = survivors.collect_vec();
     let (parsed, alternating) =
         (parse(context, &survivors)?, nesting::alternating(context, hot, &survivors));
-    let finish = |(&span, (reaches, open)): (&Span, Screened)| {
-        let verdict = reaches.and_then(|reaches| {
-            verdict(context, span, reaches, &parsed, open.is_some(), alternating.contains(&span))
-        });
+    let finish_with = |span: Span, (reaches, open): Screened, rewrites| {
+        let approach = Approach {
+            trusts_trace: open.is_some(),
+            rewrites,
+            alternates: alternating.contains(&span),
+        };
+        let verdict =
+            reaches.and_then(|reaches| verdict(context, span, reaches, &parsed, approach));
         Region {
             span,
             verdict: verdict
@@ -60,13 +64,34 @@ pub fn judge(context: &Context, hot: &[Span]) -> Result<Vec<Region>> {
             open,
         }
     };
+    // Where a remedy cannot be written, a trace may still show that none is needed.
+    let finish = |(&span, screened): (&Span, Screened)| match finish_with(span, screened, true) {
+        Region { verdict: Err(first), .. }
+            if first.iter().any(|it| matches!(it.code, Code::Remedy | Code::NoName)) =>
+        {
+            let plain = finish_with(span, screen(context, span, false), false);
+            let all = |more: Vec<Obstacle>| {
+                more.iter().chain(first.iter().filter(|it| !more.contains(it))).cloned().collect()
+            };
+            Region { verdict: plain.verdict.map_err(all), ..plain }
+        }
+        region => region,
+    };
     Ok(hot.par_iter().zip(screened).map(finish).collect())
+}
+
+#[derive(Clone, Copy)]
+struct Approach {
+    trusts_trace: bool,
+    rewrites: bool,
+    /// Serial code runs between the loop's entries.
+    alternates: bool,
 }
 
 /// The functions that a loop may call, if it may be safe.
 type Screened = (Result<FxHashSet<FunctionId>, Vec<Obstacle>>, Option<Open>);
 
-fn screen(context: &Context, statement: Span) -> Screened {
+fn screen(context: &Context, statement: Span, rewrites: bool) -> Screened {
     let hosts = &context.costs.loops[&statement].hosts;
     let prove_all = |trusts_trace| {
         let proofs = hosts.iter().map(|&host| {
@@ -76,7 +101,7 @@ fn screen(context: &Context, statement: Span) -> Screened {
                 syntax: &[],
                 trusts_trace,
                 reorders_floats: true,
-                rewrites: true,
+                rewrites,
             };
             prove(context.whole, &question, context)
         });
@@ -157,8 +182,7 @@ fn verdict(
     statement: Span,
     reaches: FxHashSet<FunctionId>,
     parsed: &Parsed,
-    trusts_trace: bool,
-    alternates: bool,
+    Approach { trusts_trace, rewrites, alternates }: Approach,
 ) -> Result<Safe, Vec<Obstacle>> {
     let (program, hosts) = (&context.whole.program, &context.costs.loops[&statement].hosts);
     let syntax_of = |function: &FunctionId| {
@@ -197,7 +221,7 @@ fn verdict(
             syntax: &units,
             trusts_trace,
             reorders_floats: true,
-            rewrites: true,
+            rewrites,
         };
         best_edit(context, question, &site, alternates)
     };

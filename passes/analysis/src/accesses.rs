@@ -8,7 +8,7 @@ use crate::whole::{Effect, Target, effects_of, ends_the_run, failure_from};
 use parcc_model::atom::{Atom, Storage};
 use parcc_model::cfg::BlockId;
 use parcc_model::guard::Fact;
-use parcc_model::ir::{AliasClass, Op, ValueId};
+use parcc_model::ir::{AliasClass, Op, Step, Type, ValueId};
 use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::poly::Poly;
 use parcc_model::position::Position;
@@ -218,6 +218,26 @@ impl<'r> Effects<'r> {
         });
     }
 
+    /// Whether some instructions may use memory that lasts for one iteration only.
+    pub fn touches_own_memory(
+        &self,
+        region: &Region,
+        is_inside: &dyn Fn(&ValueId) -> bool,
+    ) -> bool {
+        let (body, mut operands) = (
+            &region.body,
+            region.values().filter(is_inside).flat_map(|it| &region.body[it].operands),
+        );
+        operands.any(|&operand| {
+            body[operand].ty == Type::Pointer
+                && !matches!(body[operand].op, Op::Null | Op::Undefined)
+                && {
+                    let objects = region.objects(operand);
+                    region.is_own_memory(operand) || objects.within(&self.shared) != objects
+                }
+        })
+    }
+
     pub fn written(&self) -> Vec<(Objects, AliasClass)> {
         let mut found: Vec<(Objects, AliasClass)> = Vec::new();
         for touch in self.touches.iter().filter(|touch| touch.is_write) {
@@ -352,9 +372,8 @@ fn confine(
         let operands = &body[address].operands;
         match &body[address].op {
             Op::Field { .. } => {}
-            Op::Element(step) if let Some(bound) = step.bound => {
-                let (index, length) =
-                    (evaluator.signed(operands[1]), evaluator.length(step, bound));
+            Op::Element(step) if let Some(length) = evaluator.bound(address) => {
+                let index = evaluator.signed(operands[1]);
                 windows.push(Bytes {
                     start: evaluator.signed(operands[0]),
                     count: evaluator.stride(step) * &length,
@@ -363,8 +382,29 @@ fn confine(
                     facts.extend([at_most(0, index.clone()), at_most(index + 1, length)]);
                 }
             }
+            Op::Element(step) if stays_in_row(evaluator, step, operands[0], operands[1], facts) => {
+            }
             _ => return,
         }
         address = operands[0];
     }
+}
+
+/// Whether a subscript of a pointer to the start of an array is shown to stay within that array.
+fn stays_in_row(
+    evaluator: &mut Evaluator,
+    step: &Step,
+    pointer: ValueId,
+    index: ValueId,
+    facts: &[Fact],
+) -> bool {
+    let start = &evaluator.region.body[pointer];
+    let is_start = matches!(&start.op, Op::Element(it) if it.stride() == step.stride())
+        && evaluator.region.body.integer(start.operands[1]) == Some(0);
+    is_start
+        && evaluator.bound(pointer).is_some_and(|length| {
+            let (index, system) =
+                (evaluator.signed(index), System::new(facts.to_vec(), evaluator.budget));
+            system.is_not_negative(&index) && system.is_not_negative(&(length - index - 1))
+        })
 }

@@ -7,18 +7,20 @@ use crate::Surroundings;
 use crate::region::Region;
 use itertools::Itertools;
 use parcc_model::atom::{Atom, Constant, Storage};
-use parcc_model::ir::{Body, Op, Type, Variable};
+use parcc_model::ir::{Body, Op, SlotId, Type, Variable};
 use parcc_model::poly::Poly;
 use parcc_model::position::{FileId, Position, Span};
-use parcc_model::syntax::{ConstantUse, Purpose, UnitSyntax};
+use parcc_model::syntax::{ConstantUse, Dimension, Purpose, UnitSyntax};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 #[derive(Default)]
 pub struct Configuration {
     /// How the integer at a place is written, where that is not as a plain number.
     written: FxHashMap<(Position, i64), Written>,
-    lengths: FxHashMap<u64, Option<Poly>>,
+    /// The ways in which each dimension is written.
+    lengths: BTreeMap<Dimension, BTreeSet<Poly>>,
     pub pins: Vec<Arc<Constant>>,
     pub ties: Vec<String>,
     /// The code before the statement may be different in another configuration.
@@ -32,6 +34,13 @@ struct Hidden {
     is_in_host: bool,
     pins: Vec<Arc<Constant>>,
     tie: Option<String>,
+}
+
+impl Hidden {
+    /// A tie to one compiler would leave the other without threads.
+    fn is_up_to_compiler(&self) -> bool {
+        self.tie.as_ref().is_some_and(|tie| tie.contains("__clang__"))
+    }
 }
 
 pub enum Written {
@@ -119,10 +128,8 @@ impl Configuration {
                     .for_each(|&text| hide(text, Vec::new(), Some(conditional.choice.clone())));
             }
         }
-        for (built, written) in units.iter().flat_map(|unit| &unit.lengths) {
-            let known =
-                configuration.lengths.entry(*built).or_insert_with(|| Some(written.clone()));
-            known.take_if(|known| known != written || !is_symbolic(known));
+        for (dimension, written) in units.iter().flat_map(|unit| &unit.lengths) {
+            configuration.lengths.entry(dimension.clone()).or_default().insert(written.clone());
         }
         configuration
     }
@@ -157,7 +164,7 @@ impl Configuration {
             let is_before =
                 hidden.is_in_host && (hidden.text.start < region.span.start || is_in_outer_loop);
             dropped.iter().any(|variable| (is_after || is_global(variable)) && is_named(variable))
-                || (is_before && pointers.iter().any(is_named))
+                || (is_before && !hidden.is_up_to_compiler() && pointers.iter().any(is_named))
         };
         let found = self.hidden.iter().filter(matters);
         (
@@ -176,16 +183,38 @@ impl Configuration {
         self.written.get(&(position, value))
     }
 
-    /// An array dimension: a macro if all dimensions of that size are written with it.
-    pub fn length(&self, built: u64) -> Poly {
-        self.lengths.get(&built).cloned().flatten().unwrap_or_else(|| i128::from(built).into())
+    /// The ways in which a dimension may be written, the one that stands for it first.
+    pub fn spellings(&self, dimension: &Dimension) -> Vec<Poly> {
+        let (built, all) = (
+            Poly::from(i128::from(dimension.lengths[0])),
+            self.lengths.get(dimension).into_iter().flatten(),
+        );
+        let first = all.clone().next().filter(|_| all.clone().all(is_symbolic)).cloned();
+        [first.unwrap_or(built)].into_iter().chain(all.cloned()).unique().collect()
     }
 
-    pub fn symbolic_lengths(&self) -> Vec<(u64, Poly)> {
+    pub fn symbolic_lengths(&self) -> Vec<(Dimension, Poly)> {
         self.lengths
-            .iter()
-            .filter_map(|(&built, written)| Some((built, written.clone()?)))
-            .sorted()
+            .keys()
+            .map(|it| (it.clone(), self.spellings(it).swap_remove(0)))
+            .filter(|it| it.1.degree() > 0)
+            .collect()
+    }
+
+    /// The loop's pointers that gcc may see set in another way than clang does.
+    pub fn unsure_pointers(
+        &self,
+        region: &Region,
+        surroundings: &dyn Surroundings,
+    ) -> FxHashSet<SlotId> {
+        let by_compiler =
+            self.hidden.iter().filter(|hidden| hidden.is_in_host && hidden.is_up_to_compiler());
+        let is_named =
+            |name: &str| by_compiler.clone().any(|hidden| surroundings.mentions(hidden.text, name));
+        let slots = region.body.slots.iter_enumerated();
+        slots
+            .filter(|(_, slot)| slot.part.ty == Type::Pointer && is_named(&slot.variable.name))
+            .map(|it| it.0)
             .collect()
     }
 

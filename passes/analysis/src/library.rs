@@ -4,7 +4,7 @@
 
 use parcc_model::effects::Effects;
 use parcc_model::ir::{Body, ValueId};
-use parcc_model::program::{Program, Symbol};
+use parcc_model::program::{Program, Symbol, SymbolKind};
 use rustc_hash::FxHashMap;
 use std::num::NonZeroU8;
 use std::sync::LazyLock;
@@ -162,7 +162,7 @@ const OTHERS: &[(&str, &[Use], Returns, Conduct)] = &[
         Stream,
     ),
     (
-        "fgets _ZNSolsEb _ZNSolsEd _ZNSolsEf _ZNSolsEi _ZNSolsEj _ZNSolsEl _ZNSolsEm _ZNSo9_M_insert* _ZNSo3putEc _ZNSo5flushEv _ZSt4endlI* _ZNSolsEx _ZNSolsEy _ZNSolsEs _ZNSolsEt _ZSt16__ostream_insert*",
+        "fgets _ZNSolsEb _ZNSolsEd _ZNSolsEf _ZNSolsEi _ZNSolsEj _ZNSolsEl _ZNSolsEm _ZNSo9_M_insert* _ZNSo3putEc _ZNSo5flushEv _ZSt4endlI* _ZStlsISt11char_traitsIcE* _ZNSolsEx _ZNSolsEy _ZNSolsEs _ZNSolsEt _ZSt16__ostream_insert*",
         &[WRITES],
         First,
         Stream,
@@ -247,6 +247,15 @@ pub fn model(symbol: &Symbol) -> Option<Model> {
         .or_else(|| TABLE.exact.get(maths_name(&symbol.name)))
         .or_else(by_prefix)
         .copied()
+}
+
+/// Drops the bodies that headers bring for output operators, whose models say more.
+pub fn prefer_models(program: &mut Program) {
+    for symbol in program.symbols.iter_mut().filter(|it| {
+        ["_ZSt4endlI", "_ZStlsISt11char_traitsIcE"].iter().any(|start| it.name.starts_with(start))
+    }) {
+        (symbol.kind, symbol.is_foreign) = (SymbolKind::Function(Vec::new()), true);
+    }
 }
 
 pub fn model_of(program: &Program, body: &Body, call: ValueId) -> Option<Model> {

@@ -8,6 +8,7 @@ use crate::poly::Poly;
 use crate::position::{Position, Span};
 use crate::program::SymbolId;
 use crate::remedy::Remedies;
+use crate::syntax::Dimension;
 use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -38,8 +39,8 @@ pub struct Proof {
     pub readable: Vec<(Atom, Vec<Fact>)>,
     /// Preprocessor expressions that hold in the configuration that the proof is for.
     pub ties: Vec<String>,
-    /// The array dimensions that count as macros, by their values in this build.
-    pub lengths: Vec<(u64, Poly)>,
+    /// The array dimensions that count as macros.
+    pub lengths: Vec<(Dimension, Poly)>,
     pub assumptions: BTreeSet<Assumption>,
     /// The loop itself, then the loops inside it.
     pub nest: Vec<NestedLoop>,

@@ -20,8 +20,23 @@ pub struct Remedies {
     pub deferred: Vec<Update>,
     /// Each list is checked before the loop: no range that is written may overlap another.
     pub inspections: Vec<Vec<Claim>>,
-    /// The statements at the end of the body that run in the order of the iterations.
-    pub ordered: Option<Span>,
+    pub ordered: Option<Ordered>,
+    /// The body's error checks that are made for all iterations before the loop, by index.
+    pub checks: Vec<usize>,
+}
+
+/// The statements at the end of the body that run in the order of the iterations.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ordered {
+    pub statements: Span,
+    /// If they can wait until a thread has begun several iterations: all that they need of each.
+    pub held: Option<Vec<Held>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Held {
+    pub name: String,
+    pub is_reference: bool,
 }
 
 /// Memory of which each thread has its own copy.
@@ -93,4 +108,6 @@ pub enum Expense<'e> {
     Inspection(usize),
     /// These statements run on one thread at a time.
     Ordering(Span),
+    /// A pass over the iterations that makes their error checks.
+    Checks,
 }

@@ -18,8 +18,8 @@ pub struct UnitSyntax {
     /// The definitions of functions in the project's own files.
     pub functions: Vec<Span>,
     pub constants: Vec<ConstantUse>,
-    /// The array dimensions in the project's own files: each value, and how it is written.
-    pub lengths: FxHashSet<(u64, Poly)>,
+    /// The array dimensions in the project's own files, and how each is written.
+    pub lengths: FxHashSet<(Dimension, Poly)>,
     pub conditionals: Vec<Conditional>,
     /// The project's macros that have one meaning throughout the unit, each with its body.
     pub macros: FxHashMap<String, String>,
@@ -31,6 +31,8 @@ pub struct UnitSyntax {
 pub struct StaticVariable {
     /// Where a line can be added after its declaration.
     pub line_end: usize,
+    /// From the end of its declarator to its `;`, if code computes its first value.
+    pub initialiser: Option<Range<usize>>,
     /// `None` if a compiler flag can change it.
     pub bytes: Option<u64>,
 }
@@ -42,6 +44,17 @@ impl UnitSyntax {
             text.start.file == at.file && (text.start.line..=text.end.line).contains(&at.line)
         })
     }
+}
+
+/// The length of an array, known by all that the IR shows of the array's type.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Dimension {
+    /// Its own, then those of its elements.
+    pub lengths: Vec<u64>,
+    /// The size of the innermost element.
+    pub unit: u64,
+    /// The array is an element of another, or what a pointer points to.
+    pub is_inner: bool,
 }
 
 /// A largest integer constant expression.
@@ -125,6 +138,16 @@ pub struct LoopBody {
     /// The offsets of the `continue` and `break` statements that belong to this loop.
     pub continues: Vec<usize>,
     pub breaks: Vec<usize>,
+    pub checks: Vec<Check>,
+}
+
+/// An `if` statement that stands directly in a loop's body.
+#[derive(Clone, Debug)]
+pub struct Check {
+    pub condition: Span,
+    /// Those of the condition.
+    pub bytes: Range<usize>,
+    pub consequence: Span,
 }
 
 /// A statement such as `x += y`, `x = x - y` or `x++`.
@@ -151,6 +174,9 @@ pub struct Reference {
     pub expanded_at: usize,
     /// It is an array that is used as a pointer to its first element.
     pub decays: bool,
+    /// The variable is a reference, or else a small value that is copied byte by byte.
+    pub is_reference: bool,
+    pub is_small_value: bool,
 }
 
 #[derive(Clone, Debug)]

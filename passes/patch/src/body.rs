@@ -1,13 +1,13 @@
 //! The text of the loop itself, with the changes that its clauses need.
 
-use crate::Site;
 use crate::clauses::{Clauses, fresh_name};
 use crate::layout::Layout;
 use crate::spelling::Spelled;
+use crate::{Site, ordering};
 use bstr::ByteSlice;
 use itertools::Itertools;
 use parcc_model::obstacle::Code;
-use parcc_model::proof::Proof;
+use parcc_model::plan::Plan;
 use parcc_model::syntax::Head;
 
 /// An offset in the file, the length of the old text, and the new text.
@@ -22,13 +22,8 @@ pub fn index_name(site: &Site) -> String {
     fresh_name(site, "iteration")
 }
 
-pub fn rewritten(
-    site: &Site,
-    proof: &Proof,
-    clauses: &Clauses,
-    layout: &Layout,
-) -> Spelled<Vec<u8>> {
-    let (syntax, body) = (site.syntax, &site.syntax.body);
+pub fn rewritten(site: &Site, plan: &Plan, clauses: &Clauses, layout: &Layout) -> Spelled<Vec<u8>> {
+    let (proof, syntax, body) = (&plan.proof, site.syntax, &site.syntax.body);
     let refusal = |what: &str| Code::Remedy.about(what, &[proof.nest[0].span.start]);
     let (mut first, mut last, mut changes) =
         (clauses.iteration_start.clone(), None, clauses.changes.clone());
@@ -55,15 +50,7 @@ pub fn rewritten(
         );
         last = Some(text(step)?).filter(|step| !step.is_empty()).map(|step| format!("{step};"));
     }
-    if let Some(section) = proof.remedies.ordered {
-        let start = body.statements.iter().find(|it| it.0.start == section.start).map(|it| it.1);
-        let start = start.filter(|&start| body.continues.iter().all(|&at| at < start));
-        changes.extend(ordered(
-            site,
-            start.ok_or_else(|| refusal("keep its last statements in order"))?,
-            layout,
-        ));
-    }
+    changes.extend(ordering::changes(site, plan, &clauses.frame, layout)?);
     let (inner, outer) = (layout.new_line(1), layout.new_line(0));
     let lines = |lines: &[String]| lines.iter().map(|line| format!("{inner}{line}")).join("");
     let must_catch = last.is_some() && !body.continues.is_empty();
@@ -94,27 +81,8 @@ pub fn rewritten(
     Ok([&text, &site.text[copied..syntax.bytes.end]].concat())
 }
 
-/// Puts the rest of the body, from an offset, into an `ordered` block.
-fn ordered(site: &Site, start: usize, layout: &Layout) -> Vec<Change> {
-    let (line, end) =
-        (layout.new_line(1), site.text[..site.syntax.body.bytes.end - 1].trim_end().len());
-    let directive: &[&str] = if site.dialect.is_strict {
-        &["#ifdef _OPENMP", "#pragma omp ordered", "#endif"]
-    } else {
-        &["#pragma omp ordered"]
-    };
-    let gap = site.text[..start].trim_end().len();
-    let opening = directive.iter().chain(&["{"]).map(|text| format!("{line}{text}")).join("")
-        + &layout.new_line(2);
-    [
-        vec![(gap, start - gap, opening), (end, 0, format!("{line}}}"))],
-        indented(site, start..end, layout),
-    ]
-    .concat()
-}
-
 /// Moves the later lines of some text one step to the right.
-fn indented(site: &Site, bytes: std::ops::Range<usize>, layout: &Layout) -> Vec<Change> {
+pub fn indented(site: &Site, bytes: std::ops::Range<usize>, layout: &Layout) -> Vec<Change> {
     let text = &site.text[bytes.clone()];
     let starts = text
         .find_iter("\n")

@@ -3,7 +3,7 @@
 use crate::body::{self, Change};
 use crate::copies::Copier;
 use crate::spelling::{Spelled, Speller};
-use crate::{Insertion, Site, updates};
+use crate::{Insertion, Site, ordering, updates};
 use itertools::Itertools;
 use parcc_model::ir::Variable;
 use parcc_model::obstacle::Code;
@@ -27,6 +27,9 @@ pub struct Clauses {
     lists: BTreeMap<(u8, String), Vec<String>>,
     pub iteration_start: Vec<String>,
     pub before_last: Vec<String>,
+    /// Each iteration must know whether it is the last.
+    pub counts_down: bool,
+    pub frame: ordering::Frame,
     /// What a thread does without waiting for the others to finish the loop.
     pub after_loop: Vec<String>,
     /// What one thread does at a time: in any order, and in that of their iterations.
@@ -87,7 +90,8 @@ pub fn clauses<'s>(
         .iter()
         .try_for_each(|updates| updates::total(site, proof, updates, &mut found))?;
     updates::defer(site, plan, &mut found)?;
-    if !found.before_last.is_empty() {
+    ordering::prepare(site, plan, &mut found);
+    if found.counts_down || !found.before_last.is_empty() {
         let trips =
             proof.nest[0].trips.as_ref().ok_or(Code::NotCounted.at(proof.nest[0].span.start))?;
         let left = fresh_name(site, "iterations_left");
@@ -95,12 +99,17 @@ pub fn clauses<'s>(
             if proof.counter.is_some() { speller.count(trips)? } else { body::count_name(site) };
         found.prologue.push(format!("{} {left} = {count};", site.dialect.wide()));
         found.words.push(format!("linear({left}: -1)"));
-        found
-            .iteration_start
-            .push(format!("if (--{left} == 0) {{ /* The last one leaves its scratch behind. */"));
-        found
-            .iteration_start
-            .extend(found.before_last.iter().map(|line| format!("    {line}")).chain(["}".into()]));
+        let last = found.before_last.iter().map(|line| format!("    {line}"));
+        found.iteration_start.extend(match found.before_last.is_empty() {
+            true => vec![format!("{left}--;")],
+            false => {
+                [format!("if (--{left} == 0) {{ /* The last one leaves its scratch behind. */")]
+                    .into_iter()
+                    .chain(last)
+                    .chain(["}".into()])
+                    .collect()
+            }
+        });
     }
     let dynamic = if found.before_last.is_empty() || proof.remedies.ordered.is_some() {
         "dynamic"
@@ -112,15 +121,14 @@ pub fn clauses<'s>(
             .then(|| "schedule(static)".into()),
         Schedule::Dynamic(1) => Some(format!("schedule({dynamic})")),
         Schedule::Dynamic(chunk) => Some(format!("schedule({dynamic}, {chunk})")),
-        Schedule::InTurns(chunk) => Some(format!("schedule(static, {chunk}) nowait")),
+        Schedule::InTurns(chunk) => Some(format!(
+            "schedule(static, {chunk}){}",
+            if found.after_loop.is_empty() { "" } else { " nowait" }
+        )),
     };
     let lists =
         found.lists.iter().map(|((_, opening), names)| format!("{opening}{})", names.join(", ")));
-    found.words = lists
-        .chain(found.words.clone())
-        .chain(proof.remedies.ordered.map(|_| "ordered".into()))
-        .chain(schedule)
-        .collect();
+    found.words = lists.chain(found.words.clone()).chain(schedule).collect();
     Ok(found)
 }
 

@@ -25,6 +25,7 @@ pub fn comment(proof: &Proof, speller: &Speller, is_guarded: bool) -> String {
     let remedies = &proof.remedies;
     match compared.unique().collect_vec()[..] {
         _ if !remedies.inspections.is_empty() => text += " if the check finds no overlap",
+        _ if !remedies.checks.is_empty() => text += " if none of them is going to fail",
         [first, second] if !(first.to_owned() + second).contains('/') => {
             text += &format!(" while {first} and {second} do not overlap")
         }

@@ -213,17 +213,27 @@ impl<'s> Copier<'_, 's> {
         let found = found.ok_or_else(|| {
             self.refusal(&format!("give each thread its own `{}`", variable.name))
         })?;
-        let directive = format!("#pragma omp threadprivate({})", variable.name);
-        let lines = if self.site.dialect.is_strict {
-            vec!["#ifdef _OPENMP".into(), directive, "#endif".into()]
-        } else {
-            vec![directive]
+        let (name, file) = (&variable.name, variable.declared.file);
+        let mut directive = format!("#pragma omp threadprivate({name})\n");
+        if self.site.dialect.is_strict {
+            directive = format!("#ifdef _OPENMP\n{directive}#endif\n");
+        }
+        // gcc cannot link such a variable if code initialises it.
+        let texts = match &found.initialiser {
+            None => vec![(found.line_end, directive)],
+            Some(bytes) => {
+                let holder = fresh_name(self.site, &format!("{name}_is_set"));
+                vec![
+                    (bytes.start, format!(";\n{directive}static const bool {holder} = ({name}")),
+                    (bytes.end, ", true)".into()),
+                ]
+            }
         };
-        self.found.elsewhere.push(Insertion {
-            file: variable.declared.file,
-            at: found.line_end,
-            lines,
-        });
+        self.found.elsewhere.extend(texts.into_iter().map(|(at, text)| Insertion {
+            file,
+            at,
+            text,
+        }));
         Ok(())
     }
 

@@ -14,9 +14,7 @@ pub fn apply(text: &[u8], edits: &[&Edit], insertions: &[&Insertion], header: &s
         .filter_map(|edit| edit.include_at)
         .min()
         .filter(|_| !text.contains_str(&include));
-    let lines = |it: &Insertion| {
-        it.lines.iter().flat_map(|line| [line.as_bytes(), line_end(text)].concat()).collect()
-    };
+    let lines = |it: &Insertion| it.text.as_bytes().replace("\n", line_end(text));
     let inserted: Vec<(_, Vec<u8>)> =
         insertions.iter().unique().map(|it| (it.at, lines(it))).collect();
     let changes = edits

@@ -1,4 +1,4 @@
-//! The code that compares the ranges of a loop's iterations before it starts.
+//! The code that looks at a loop's iterations before it starts: at their ranges and their error checks.
 
 use crate::Site;
 use crate::clauses::fresh_name;
@@ -50,6 +50,26 @@ impl Inspection {
         layout.line(format!("{flag} = parcc_are_apart({claims});"));
         layout.close("}");
     }
+}
+
+/// Clears a flag if some iteration would meet one of the conditions.
+pub fn write_checks(site: &Site, conditions: &[&[u8]], flag: &str, layout: &mut Layout) {
+    if conditions.is_empty() {
+        return;
+    }
+    layout.open(&format!("if ({flag}) {{"));
+    layout.statement(
+        site.text[site.syntax.bytes.start..site.syntax.body.bytes.start].trim_ascii_end(),
+    );
+    layout.deepen();
+    let any = if let [only] = conditions {
+        only.to_vec()
+    } else {
+        [b"(", &conditions.join(&b") || ("[..])[..], b")"].concat()
+    };
+    layout.line([b"if (", &any[..], b") { ", flag.as_bytes(), b" = 0; break; }"].concat());
+    layout.leave();
+    layout.close("}");
 }
 
 pub fn index_name(site: &Site) -> String {

@@ -8,6 +8,7 @@ mod diff;
 mod header;
 mod inspections;
 mod layout;
+mod ordering;
 mod spelling;
 mod statement;
 mod updates;
@@ -49,12 +50,13 @@ impl Dialect {
     }
 }
 
-/// Whole lines that an edit needs in another place.
+/// Text that an edit needs in another place.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Insertion {
     pub file: FileId,
     pub at: usize,
-    pub lines: Vec<String>,
+    /// With `\n` for the file's own line end.
+    pub text: String,
 }
 
 /// The new text of one loop statement.

@@ -2,10 +2,11 @@
 
 use crate::clauses::{Clauses, clauses, fresh_name};
 use crate::comment::comment;
-use crate::inspections::Inspection;
+use crate::inspections::{self, Inspection};
 use crate::layout::Layout;
 use crate::spelling::{Spelled, Speller};
 use crate::{Edit, Site, body, header};
+use bstr::ByteSlice;
 use itertools::Itertools;
 use parcc_model::obstacle::Code;
 use parcc_model::plan::Plan;
@@ -51,6 +52,13 @@ pub fn rewrite(plan: &Plan, site: &Site) -> Spelled<Edit> {
     let inspections =
         proof.remedies.inspections.iter().map(|claims| Inspection::spell(claims, &mut speller));
     let inspections: Vec<_> = inspections.try_collect()?;
+    let checks = proof
+        .remedies
+        .checks
+        .iter()
+        .map(|&index| &site.text[syntax.body.checks[index].bytes.clone()])
+        .collect_vec();
+    let has_flag = !inspections.is_empty() || !checks.is_empty();
     let entry_test =
         proof.entry_test.as_ref().map(|fact| speller.alone(fact)).transpose()?.flatten();
     let conditions = speller.conditions();
@@ -58,6 +66,7 @@ pub fn rewrite(plan: &Plan, site: &Site) -> Spelled<Edit> {
         .iter()
         .cloned()
         .chain(inspections.iter().map(Inspection::summary))
+        .chain(checks.iter().map(|check| format!("no iteration has {}", check.to_str_lossy())))
         .collect_vec();
     let needs_original = !guard.is_empty() && (proof.needs_original || count.is_some());
     if needs_original && !syntax.can_be_copied {
@@ -73,13 +82,10 @@ pub fn rewrite(plan: &Plan, site: &Site) -> Spelled<Edit> {
 
     let layout = Layout::new(site.text, &syntax.bytes);
     let (text, original) =
-        (body::rewritten(site, proof, &clauses, &layout)?, &site.text[syntax.bytes.clone()]);
+        (body::rewritten(site, plan, &clauses, &layout)?, &site.text[syntax.bytes.clone()]);
     // In another configuration, only a directive can be left out with no harm done.
     let outer_tie = tie.as_ref().filter(|_| {
-        text != original
-            || !clauses.prologue.is_empty()
-            || clauses.has_thread_code()
-            || !inspections.is_empty()
+        text != original || !clauses.prologue.is_empty() || clauses.has_thread_code() || has_flag
     });
     let strict = site.dialect.is_strict.then(|| "defined(_OPENMP)".to_owned());
     let switch = strict
@@ -94,12 +100,12 @@ pub fn rewrite(plan: &Plan, site: &Site) -> Spelled<Edit> {
     let mut writer = Writer { site, proof, layout, switch, clauses, text, count };
     writer.layout.line(format!("/* {} */", comment(proof, &speller, !guard.is_empty())));
     outer_tie.iter().for_each(|tie| writer.layout.line(format!("#if {tie}")));
-    let needs_block =
-        !inspections.is_empty() || (!syntax.is_in_block && (is_versioned || entry_test.is_some()));
+    let needs_block = has_flag || (!syntax.is_in_block && (is_versioned || entry_test.is_some()));
     writer.within(needs_block.then_some("{"), |writer| match is_versioned {
         true => writer.versioned(
             entry_test.iter().chain(conditions).unique().cloned().collect(),
             &inspections,
+            &checks,
         ),
         false => writer.unversioned(entry_test.as_ref(), conditions),
     });
@@ -133,11 +139,17 @@ impl Writer<'_> {
         opening.iter().for_each(|_| self.layout.close("}"));
     }
 
-    fn versioned(&mut self, mut conditions: Vec<String>, inspections: &[Inspection]) {
-        if !inspections.is_empty() {
+    fn versioned(
+        &mut self,
+        mut conditions: Vec<String>,
+        inspections: &[Inspection],
+        checks: &[&[u8]],
+    ) {
+        if !inspections.is_empty() || !checks.is_empty() {
             let flag = fresh_name(self.site, "is_parallel");
             conditions.insert(0, "PARCC_THREADS > 1".into());
             self.layout.wrapped(&conjunction(&format!("int {flag} = "), &conditions, ";"), "");
+            inspections::write_checks(self.site, checks, &flag, &mut self.layout);
             inspections
                 .iter()
                 .for_each(|inspection| inspection.write(self.site, &flag, &mut self.layout));

@@ -12,7 +12,9 @@ use parcc_model::remedy::Update;
 use parcc_model::syntax::UpdateSyntax;
 
 pub fn defer(site: &Site, plan: &Plan, found: &mut Clauses) -> Spelled<()> {
-    let (Schedule::InTurns(chunk), updates) = (plan.schedule, &plan.proof.remedies.deferred) else {
+    let (Schedule::InTurns(chunk), updates @ [_, ..]) =
+        (plan.schedule, &plan.proof.remedies.deferred[..])
+    else {
         return Ok(());
     };
     let [log, turn] = ["additions", "turn"].map(|wish| fresh_name(site, wish));

@@ -11,6 +11,8 @@ const SECONDS_PER_DEFERRAL: f64 = 1e-9;
 const SECONDS_PER_CLAIM: [f64; 2] = [4e-9, 6e-8];
 /// To hand the turn to the next thread.
 const SECONDS_PER_TURN: f64 = 4e-7;
+/// To hold an iteration's variables, or to make its error checks.
+const SECONDS_PER_SMALL_STEP: f64 = 2e-9;
 /// A remedy may cost this share of a loop's time.
 const MOST_SHARE: f64 = 0.3;
 
@@ -22,10 +24,17 @@ pub fn affords(costs: &Costs, statement: Span, expense: Expense) -> bool {
 
 pub fn of_remedies(costs: &Costs, statement: Span, remedies: &Remedies) -> f64 {
     let inspections = remedies.inspections.iter().map(|claims| Expense::Inspection(claims.len()));
+    let ordering = remedies.ordered.as_ref().map(|it| Expense::Ordering(it.statements));
     let all = inspections
-        .chain(remedies.ordered.map(Expense::Ordering))
+        .chain(ordering)
+        .chain(remedies.checks.first().map(|_| Expense::Checks))
         .chain([Expense::Deferral(&remedies.deferred)]);
-    all.map(|expense| seconds(costs, statement, expense)).sum()
+    let turns = remedies
+        .ordered
+        .iter()
+        .filter(|it| it.held.is_none())
+        .map(|_| costs.loops[&statement].iterations as f64 * SECONDS_PER_TURN);
+    all.map(|expense| seconds(costs, statement, expense)).chain(turns).sum()
 }
 
 /// How often some updates ran, at most.
@@ -50,7 +59,8 @@ fn seconds(costs: &Costs, statement: Span, expense: Expense) -> f64 {
             };
             let share = lines.range(section.start.line..).map(|it| it.1).sum::<f64>()
                 / lines.values().sum::<f64>();
-            share * cost.seconds + cost.iterations as f64 * SECONDS_PER_TURN
+            share * cost.seconds + cost.iterations as f64 * SECONDS_PER_SMALL_STEP
         }
+        Expense::Checks => cost.iterations as f64 * SECONDS_PER_SMALL_STEP,
     }
 }

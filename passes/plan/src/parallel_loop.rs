@@ -4,6 +4,7 @@ use crate::costs::{Costs, LoopCost};
 use crate::expenses;
 use parcc_model::plan::{Plan, Schedule, Work};
 use parcc_model::proof::Proof;
+use parcc_model::remedy::Held;
 
 /// Starting and joining the threads, and moving the data to their caches.
 const SECONDS_PER_ENTRY: f64 = 3e-6;
@@ -21,6 +22,9 @@ const SECONDS_PER_CHUNK: f64 = 2e-5;
 /// Deferred updates should stay in the cache until they are made.
 const UPDATES_PER_TURN: f64 = 2048.0;
 const LOG_SIZES: (u32, u32) = (1 << 12, 1 << 19);
+/// The room in a batch, and the most that a variable takes of it.
+const BYTES_OF_BATCH: usize = 1 << 14;
+const BYTES_PER_HELD: usize = 64;
 /// Users profile a small input, and care about runs of about this length.
 const SECONDS_OF_REAL_RUN: f64 = 10.0;
 const MOST_GROWTH: f64 = 300.0;
@@ -62,8 +66,13 @@ pub fn plan(proof: Proof, costs: &Costs, alternates: bool) -> Plan {
             .next_power_of_two(),
         schedule: if !proof.remedies.deferred.is_empty() {
             Schedule::InTurns(turn)
-        } else if proof.remedies.ordered.is_some() {
-            Schedule::Dynamic(1)
+        } else if let Some(ordered) = &proof.remedies.ordered {
+            let most = |held: &[Held]| (BYTES_OF_BATCH / BYTES_PER_HELD / held.len().max(1)) as u32;
+            ordered
+                .held
+                .as_deref()
+                .filter(|_| turn > 2)
+                .map_or(Schedule::Dynamic(1), |held| Schedule::InTurns(turn.min(most(held))))
         } else if is_uneven && !is_ordered {
             Schedule::Dynamic(1 << chunk.ilog2())
         } else {

@@ -7,6 +7,7 @@ mod ffi;
 mod loops;
 mod macros;
 mod statements;
+mod statics;
 mod text;
 mod types;
 mod walk;

@@ -128,6 +128,13 @@ impl<'u> Source<'u> {
                     declared,
                     is_static: target.is_static(),
                     offset,
+                    is_reference: matches!(
+                        target.ty().kind(),
+                        CXType_LValueReference | CXType_RValueReference
+                    ),
+                    is_small_value: target.ty().bytes().is_some_and(|bytes| bytes <= 64)
+                        && target.ty().is_plain()
+                        && target.ty().element().is_none(),
                     expanded_at: place.offset,
                     decays,
                 });

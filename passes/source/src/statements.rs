@@ -4,8 +4,8 @@ use crate::Source;
 use crate::ffi::Cursor;
 use crate::text::Text;
 use clang_sys::*;
-use parcc_model::position::Position;
-use parcc_model::syntax::{Head, LoopBody, UpdateSyntax};
+use parcc_model::position::{Position, Span};
+use parcc_model::syntax::{Check, Head, LoopBody, UpdateSyntax};
 use std::ops::Range;
 
 impl<'u> Source<'u> {
@@ -51,7 +51,34 @@ impl<'u> Source<'u> {
         statements.dedup_by_key(|it| it.1);
         let [continues, breaks] =
             [CXCursor_ContinueStmt, CXCursor_BreakStmt].map(|kind| jumps(body, kind));
-        Some(LoopBody { bytes, is_braced, statements, continues, breaks })
+        let checks = body
+            .children()
+            .into_iter()
+            .filter(|_| is_braced)
+            .filter_map(|it| self.check(it, text))
+            .collect();
+        Some(LoopBody { bytes, is_braced, statements, continues, breaks, checks })
+    }
+
+    fn check(&self, statement: Cursor<'u>, text: &Text) -> Option<Check> {
+        let (start, parts) = (statement.start().expanded(), statement.children());
+        let [keyword, open, ..] = text.tokens_in(start.offset..text.bytes.len()) else {
+            return None;
+        };
+        let is_plain = statement.kind() == CXCursor_IfStmt
+            && parts[0].is_expression()
+            && text.word(keyword) == "if"
+            && text.word(open) == "(";
+        let close = text
+            .at_top_level(open.end, &[")", ";"])
+            .filter(|&at| is_plain && text.bytes[at] == b')')?;
+        let at = |offset| self.position(self.unit.place_at(start.file, offset));
+        let condition = Span { start: at(open.start)?, end: at(close)? };
+        Some(Check {
+            condition,
+            bytes: text.trimmed(open.end..close),
+            consequence: self.span(parts[1])?,
+        })
     }
 
     pub(crate) fn members(&self, statement: Cursor<'u>) -> Vec<(Position, Range<usize>)> {

@@ -3,11 +3,10 @@
 use crate::ffi::{Cursor, Type};
 use crate::types::Types;
 use crate::{Request, Source};
-use bstr::ByteSlice;
 use clang_sys::*;
 use parcc_model::obstacle::Code;
 use parcc_model::position::{Position, Span};
-use parcc_model::syntax::{ConstantUse, Named, Purpose, StaticVariable, UnitSyntax};
+use parcc_model::syntax::{ConstantUse, Dimension, Named, Purpose, UnitSyntax};
 
 struct Walker<'w, 'u> {
     source: &'w Source<'u>,
@@ -235,35 +234,17 @@ impl<'u> Walker<'_, 'u> {
     }
 
     fn note_static(&mut self, cursor: Cursor<'u>, span: Span) {
-        let (source, name) = (self.source, cursor.location().expanded());
-        if cursor.kind() != CXCursor_VarDecl
-            || !cursor.is_static()
-            || !source.texts.contains_key(&name.file)
-        {
-            return;
-        }
-        let repeats = self.syntax.statics.extract_if(|key, _| key.0 == cursor.name()).count();
-        let (text, words) = (&source.texts[&name.file], source.unit.words(cursor));
-        let is_own = self.request.files.first().is_some_and(|main| main.0 == span.start.file)
-            && words.iter().any(|word| word == "static")
-            && cursor.symbol().is_none()
-            && self.globals.iter().all(|(_, other)| *other != cursor.name());
-        let line_end = text.at_top_level(name.offset, &[";"]).and_then(|end| {
-            let line_end = end + 1 + text.bytes[end..].find_byte(b'\n')?;
-            let rest = &text.bytes[end..line_end];
-            let is_closed =
-                rest.rfind("/*") <= rest.rfind("*/") && !rest.trim_end().ends_with(b"\\");
-            (is_closed && text.tokens_in(end + 1..line_end).is_empty()).then_some(line_end)
-        });
-        if let Some(line_end) = line_end.filter(|_| is_own && repeats == 0) {
-            let is_fixed = cursor.ty().pointee().is_some()
-                || !source.macros.are_configurable(words.iter().map(String::as_str));
-            let key =
-                (cursor.name(), Position { file: span.start.file, line: name.line, column: 0 });
-            self.syntax.statics.insert(
-                key,
-                StaticVariable { line_end, bytes: cursor.ty().bytes().filter(|_| is_fixed) },
-            );
+        if cursor.kind() == CXCursor_VarDecl && cursor.is_static() {
+            let (name, line) = (cursor.name(), cursor.location().expanded().line);
+            let is_first = self.syntax.statics.extract_if(|key, _| key.0 == name).count() == 0
+                && self.globals.iter().all(|(_, other)| *other != name);
+            let is_in_main =
+                self.request.files.first().is_some_and(|main| main.0 == span.start.file);
+            let found =
+                (is_first && is_in_main).then(|| self.source.describe_static(cursor)).flatten();
+            self.syntax
+                .statics
+                .extend(found.map(|it| ((name, Position { line, column: 0, ..span.start }), it)));
         }
     }
 
@@ -278,14 +259,31 @@ impl<'u> Walker<'_, 'u> {
         let types = std::iter::successors(Some(declaration.ty()), |outer| {
             outer.element().or(outer.pointee())
         });
-        let lengths: Vec<_> = types.filter_map(|ty| ty.length()).collect();
-        for part in declaration.children().into_iter().filter(|_| !lengths.is_empty()) {
-            if let Some(value) =
-                self.source.constant_value(part).filter(|&value| lengths.contains(&(value as u64)))
+        let arrays = types.enumerate().filter(|(_, ty)| ty.length().is_some());
+        let parts = declaration.children().into_iter().filter(|_| arrays.clone().next().is_some());
+        let mut parts: Vec<_> =
+            parts.filter_map(|part| Some((part, self.source.constant_value(part)?))).collect();
+        // libclang lists them from the innermost on, and an initialiser last.
+        let is_initialised = self.source.unit.words(declaration).iter().any(|word| word == "=");
+        let initialiser = declaration.children().pop().filter(|_| is_initialised);
+        parts.retain(|(part, _)| {
+            initialiser.is_none_or(|it| {
+                it.start().expanded() != part.start().expanded() || it.kind() != part.kind()
+            })
+        });
+        for ((depth, array), (part, value)) in arrays.zip(parts.into_iter().rev()) {
+            let inwards: Vec<_> =
+                std::iter::successors(Some(array), |outer| outer.element()).collect();
+            if let Some(unit) = inwards
+                .last()
+                .and_then(|it| it.bytes())
+                .filter(|_| array.length() == Some(value as u64))
             {
+                let lengths = inwards.iter().filter_map(|it| it.length()).collect();
+                let dimension = Dimension { lengths, unit, is_inner: depth > 0 };
                 self.syntax
                     .lengths
-                    .insert((value as u64, self.source.written(part, value, declaration)));
+                    .insert((dimension, self.source.written(part, value, declaration)));
             }
         }
     }

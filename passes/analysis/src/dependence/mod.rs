@@ -1,15 +1,20 @@
 //! The condition under which no iteration writes what another uses.
 
+mod clusters;
+mod quotients;
 pub mod ranges;
 pub mod subscripts;
+mod vectors;
 
 use crate::accesses::{Access, Bytes, Standing};
 use crate::solver::{Budget, System, at_most};
+use clusters::Clusters;
+use itertools::Itertools;
 use parcc_model::atom::Atom;
 use parcc_model::guard::{Fact, Test};
 use parcc_model::ir::AliasClass;
 use parcc_model::poly::Poly;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A guard with more tests of ranges than this is no longer readable.
@@ -30,6 +35,19 @@ pub struct Tester<'b> {
     budget: &'b Budget,
     apart_windows: FxHashMap<(Bytes, Bytes), bool>,
     pairs: FxHashMap<(Conflict, bool), Option<Vec<Vec<Fact>>>>,
+    apart_subscripts: FxHashMap<(Poly, Poly), bool>,
+    clusters: Clusters,
+    /// The cells that point to the elements of a `std::vector`.
+    vectors: FxHashSet<Atom>,
+    apart_clusters: FxHashMap<(usize, usize), bool>,
+}
+
+/// A write that meets itself, which is the quickest kind of conflict to find.
+pub fn repeated_write(tester: &mut Tester, accesses: &[Access]) -> Option<Conflict> {
+    let writes = accesses.iter().positions(|it| {
+        it.is_write && !it.is_repeat && !it.is_relied_on && it.standing == Standing::Shared
+    });
+    writes.map(|write| (write, write)).find(|&pair| tester.pair(accesses, pair).is_none())
 }
 
 pub fn independence(tester: &mut Tester, accesses: &[Access]) -> Result<Independence, Conflict> {
@@ -57,15 +75,11 @@ pub fn independence(tester: &mut Tester, accesses: &[Access]) -> Result<Independ
                 .as_ref()
                 .zip(other.base.as_ref())
                 .filter(|(a, b)| !a.varies() && !b.varies());
-            let tests = match bases.ok_or(conflict)? {
-                (first, second) if first == second => {
-                    if !tester.pairs.contains_key(&(conflict, is_alone)) {
-                        let found = tester.same_base(write, other, &Poly::ZERO);
-                        tester.pairs.insert((conflict, is_alone), found);
-                    }
-                    tester.pairs[&(conflict, is_alone)].clone().ok_or(conflict)?
-                }
-                (first, second) => {
+            let tests = match (tester.pair(accesses, conflict), bases) {
+                (Some(tests), _) => tests,
+                (None, None) => return Err(conflict),
+                (None, Some((first, second))) if first == second => return Err(conflict),
+                (None, Some((first, second))) => {
                     let (bases, pair) = if first < second {
                         ((first, second), (index, other_index))
                     } else {
@@ -117,6 +131,24 @@ pub fn independence(tester: &mut Tester, accesses: &[Access]) -> Result<Independ
     Ok(found)
 }
 
+/// Where two accesses lie in arrays of one shape, the subscripts that pick their rows at each level.
+fn inner_subscripts(first: &[Bytes], second: &[Bytes]) -> Vec<(Poly, Poly)> {
+    let are_aligned = first.first().zip(second.first()).is_some_and(|(a, b)| {
+        a.count == b.count
+            && !a.count.varies()
+            && (&a.start - b.start.twin()).divide_exactly(&a.count).is_some()
+    });
+    let subscript = |pair: &[Bytes]| {
+        pair[0].count.divide_exactly(&pair[1].count)?;
+        (&pair[1].start - &pair[0].start).divide_exactly(&pair[1].count)
+    };
+    let levels = first
+        .windows(2)
+        .zip(second.windows(2))
+        .take_while(|(a, b)| are_aligned && a[1].count == b[1].count);
+    levels.map_while(|(a, b)| subscript(a).zip(subscript(b))).collect()
+}
+
 fn must_be_tested(write: &Access, other: &Access) -> bool {
     let are_settled = write.standing == other.standing && write.standing != Standing::Shared;
     let is_relied_on = write.is_relied_on || other.is_relied_on;
@@ -137,8 +169,56 @@ pub fn may_meet(write: &Access, other: &Access) -> bool {
 }
 
 impl<'b> Tester<'b> {
-    pub fn new(counter: Atom, budget: &'b Budget) -> Self {
-        Self { counter, budget, apart_windows: <_>::default(), pairs: <_>::default() }
+    pub fn new(
+        counter: Atom,
+        accesses: &[Access],
+        vectors: FxHashSet<Atom>,
+        budget: &'b Budget,
+    ) -> Self {
+        let (apart_windows, apart_subscripts, pairs, apart_clusters) = <_>::default();
+        Self {
+            counter,
+            budget,
+            apart_windows,
+            apart_subscripts,
+            pairs,
+            clusters: Clusters::of(accesses),
+            vectors,
+            apart_clusters,
+        }
+    }
+
+    /// As [`Self::same_base`], and `None` too for pointers of which nothing is known. Most pairs are
+    /// settled by their clusters.
+    fn pair(&mut self, accesses: &[Access], conflict @ (a, b): Conflict) -> Option<Vec<Vec<Fact>>> {
+        let is_alone = accesses[a].must_be_alone() || accesses[b].must_be_alone();
+        let is_same_base = accesses[a].base.as_ref().is_some_and(|base| !base.varies())
+            && accesses[a].base == accesses[b].base;
+        if let (Some(first), Some(second), false) =
+            (self.clusters.index[a], self.clusters.index[b], is_alone || !is_same_base)
+        {
+            let key = (first.min(second), first.max(second));
+            if !self.apart_clusters.contains_key(&key) {
+                let [first, second] = [first, second].map(|index| self.clusters.all[index].clone());
+                let is_apart = self
+                    .same_base(&first, &second, &Poly::ZERO)
+                    .is_some_and(|tests| tests.is_empty());
+                self.apart_clusters.insert(key, is_apart);
+            }
+            if self.apart_clusters[&key] {
+                return Some(Vec::new());
+            }
+        }
+        if !self.pairs.contains_key(&(conflict, is_alone)) {
+            let (first, second) = (&accesses[a], &accesses[b]);
+            let found = if is_same_base {
+                self.same_base(first, second, &Poly::ZERO)
+            } else {
+                self.by_vectors(first, second)
+            };
+            self.pairs.insert((conflict, is_alone), found);
+        }
+        self.pairs[&(conflict, is_alone)].clone()
     }
 
     /// The tests under which two accesses never meet, if the second is moved by `shift`. Each test
@@ -159,6 +239,24 @@ impl<'b> Tester<'b> {
             false if std::ptr::eq(first, second) => &orders[..1],
             false => &orders[..],
         };
+        let differ = |(a, b): (Poly, Poly)| {
+            let is_apart = || {
+                let system = System::new(vec![Fact::zero(&a - b.twin())], self.budget);
+                [
+                    at_most(Poly::from(&self.counter) + 1, twin.clone()),
+                    at_most(&twin + 1, &self.counter),
+                ]
+                .iter()
+                .all(|order| system.refutes(std::slice::from_ref(order)))
+            };
+            *self.apart_subscripts.entry((a.clone(), b.clone())).or_insert_with(is_apart)
+        };
+        if !in_any_iteration
+            && *shift == Poly::ZERO
+            && inner_subscripts(&first.windows, &second.windows).into_iter().any(differ)
+        {
+            return Some(Vec::new());
+        }
         for (a, b) in first.windows.iter().zip(&second.windows).filter(|_| !in_any_iteration) {
             let is_apart = || {
                 let has_bytes = [at_most(1, a.count.clone()), at_most(1, b.count.clone())];
@@ -185,6 +283,7 @@ impl<'b> Tester<'b> {
         let system = System::new(first.facts.iter().cloned().chain(others).collect(), self.budget);
         let tests =
             orders.iter().map(|order| subscripts::never_meet(&system.with(order.clone()), a, &b));
-        Some(tests.collect::<Option<Vec<_>>>()?.concat())
+        let by_quotient = (!in_any_iteration).then(|| self.by_quotient(&system, a, &b)).flatten();
+        by_quotient.or_else(|| Some(tests.collect::<Option<Vec<_>>>()?.concat()))
     }
 }

@@ -154,7 +154,7 @@ fn strides(distance: &Poly) -> Vec<Poly> {
 }
 
 /// Whether a fact can hold in this build while the loops are long enough to be worth a guard.
-fn is_plausible(system: &System, fact: &Fact) -> bool {
+pub fn is_plausible(system: &System, fact: &Fact) -> bool {
     let mut atoms = Vec::new();
     system.facts().iter().for_each(|known| collect_numbers(&known.value, &mut atoms));
     collect_numbers(&fact.value, &mut atoms);

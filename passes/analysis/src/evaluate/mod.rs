@@ -4,6 +4,7 @@ mod control;
 mod facts;
 mod induction;
 mod integers;
+mod rows;
 
 pub use induction::{Advance, Tested};
 
@@ -17,6 +18,7 @@ use parcc_model::guard::Fact;
 use parcc_model::ir::{AliasClass, Op, SlotId, Step, Transfer, Type, ValueId};
 use parcc_model::poly::Poly;
 use parcc_model::proof::Given;
+use parcc_model::syntax::Dimension;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -119,14 +121,32 @@ impl<'r> Evaluator<'r> {
     }
 
     /// The stride of a subscript, in bytes.
-    pub fn stride(&self, step: &Step) -> Poly {
-        step.lengths.iter().fold(i128::from(step.unit).into(), |stride, &length| {
-            stride * self.length(step, length)
-        })
+    pub fn stride(&mut self, step: &Step) -> Poly {
+        let lengths = (0..step.lengths.len())
+            .map(|depth| self.length(step, step.lengths[depth..].to_vec(), true));
+        lengths.flatten().fold(i128::from(step.unit).into(), |stride, length| stride * length)
     }
 
-    pub fn length(&self, step: &Step, built: u64) -> Poly {
-        if step.is_member { i128::from(built).into() } else { self.configuration.length(built) }
+    /// The length of the array that a subscript is confined to, unless other builds leave it in doubt.
+    pub fn bound(&mut self, element: ValueId) -> Option<Poly> {
+        let body = &self.region.body;
+        let Op::Element(step) = &body[element].op else { return None };
+        let is_inner = matches!(&body[body[element].operands[0]].op, Op::Element(outer) if !outer.lengths.is_empty());
+        self.length(step, [&[step.bound?], &step.lengths[..]].concat(), is_inner)
+    }
+
+    /// Where strides that look alike are written differently, the guard tests that they are the same.
+    fn length(&mut self, step: &Step, lengths: Vec<u64>, is_inner: bool) -> Option<Poly> {
+        if step.is_member {
+            return Some(i128::from(lengths[0]).into());
+        }
+        let spellings =
+            self.configuration.spellings(&Dimension { lengths, unit: step.unit, is_inner });
+        let (first, others) = spellings.split_first().filter(|it| is_inner || it.1.is_empty())?;
+        let tests = others.iter().map(|other| Fact::zero(other - first));
+        self.provisos
+            .extend(tests.filter(|test| !self.provisos.contains(test)).collect::<Vec<_>>());
+        Some(first.clone())
     }
 
     /// A value from before the statement goes by the variable that holds it. A pointer that is an
@@ -157,6 +177,21 @@ impl<'r> Evaluator<'r> {
             .iter()
             .find(|given| given.atom == atom)
             .map_or(atom.into(), |given| i128::from(given.value).into())
+    }
+
+    /// The cells so far that point to the first element of a `std::vector`.
+    pub fn vectors(&self) -> FxHashSet<Atom> {
+        let (body, files) = (&self.region.body, &self.region.whole.program.files);
+        let is_start = |load: ValueId| {
+            let member = &body[body[load].operands[0]];
+            member.op == Op::Field { offset: 0 }
+                && files[member.position.file].path.ends_with("bits/stl_vector.h")
+        };
+        self.cells
+            .iter()
+            .filter(|(cell, load)| cell.is_pointer() && is_start(*load))
+            .map(|it| it.0.clone())
+            .collect()
     }
 
     /// The integers from before the statement that have been asked for, each with its atom.
@@ -214,6 +249,12 @@ impl<'r> Evaluator<'r> {
             Op::Null => Some(Poly::ZERO),
             Op::Integer(number) => self.integer(value, *number, bits, is_signed),
             Op::Field { offset } => Some(self.signed(operands[0]) + i128::from(*offset)),
+            Op::Element(step)
+                if self.configuration.is_context_unsure
+                    && let Some(offset) = self.row_offset(value, step) =>
+            {
+                Some(self.signed(operands[0]) + offset)
+            }
             Op::Element(step) => {
                 Some(self.signed(operands[0]) + self.signed(operands[1]) * self.stride(step))
             }

@@ -17,7 +17,7 @@ pub const ESCAPE: NodeId = NodeId::from_raw_unchecked(0);
 pub const FOREIGN: NodeId = NodeId::from_raw_unchecked(1);
 
 /// Past this many locations, a further one in an object is all of it.
-const MOST_LOCATIONS_OF_OBJECT: usize = 96;
+const MOST_LOCATIONS_OF_OBJECT: usize = 400;
 
 /// The offsets `offset + k * stride` in an object.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

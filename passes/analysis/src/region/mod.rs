@@ -36,6 +36,8 @@ pub struct Region<'w> {
     /// The variables that the statement assigns, and those that the loop proper assigns.
     pub assigned: FxHashSet<SlotId>,
     pub assigned_in_loop: FxHashSet<SlotId>,
+    /// The pointers of which points-to may not know all targets.
+    pub unsure: FxHashSet<SlotId>,
     homes: IndexVec<ValueId, Option<BlockId>>,
     order: IndexVec<ValueId, u32>,
     copies: Vec<Inlined>,
@@ -101,6 +103,7 @@ impl<'w> Region<'w> {
                 .map(|set| set.1)
                 .collect(),
             users: body.users(),
+            unsure: FxHashSet::default(),
             homes: body.homes(),
             everything: whole.points_to.everything(),
             whole,

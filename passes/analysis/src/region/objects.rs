@@ -10,6 +10,9 @@ use parcc_model::ir::{Body, Instruction, Op, Type, ValueId};
 use parcc_model::position::Position;
 use parcc_model::program::{FunctionId, Program};
 
+/// An address that takes more steps to make may be made from anything.
+const MOST_STEPS: u32 = 12;
+
 impl Region<'_> {
     /// The instruction of the program that a value is a copy of.
     pub fn origin(&self, value: ValueId) -> Option<(FunctionId, ValueId)> {
@@ -32,6 +35,11 @@ impl Region<'_> {
             self.origin(value)
                 .map(|(function, original)| self.whole.points_to.objects(function, original))
         };
+        let is_unsure =
+            |it: ValueId| matches!(self.body[it].op, Op::Get(slot) if self.unsure.contains(&slot));
+        if !self.unsure.is_empty() && self.is_made_from(value, &is_unsure, MOST_STEPS) {
+            return self.everything.clone();
+        }
         let mut found = Objects::default();
         for root in self.body.roots(value) {
             match self.body[root].op {
@@ -40,6 +48,14 @@ impl Region<'_> {
             }
         }
         of(value).map_or(found.clone(), |own| found.within(&own))
+    }
+
+    fn is_made_from(&self, address: ValueId, test: &dyn Fn(ValueId) -> bool, steps: u32) -> bool {
+        let mut sources =
+            self.body[address].operands.iter().filter(|&&it| self.body[it].ty == Type::Pointer);
+        steps == 0
+            || test(address)
+            || sources.any(|&source| self.is_made_from(source, test, steps - 1))
     }
 
     /// The objects that exist when the loop starts, and that it can reach.

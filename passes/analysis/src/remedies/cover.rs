@@ -18,7 +18,7 @@ use parcc_model::poly::Poly;
 use rustc_hash::FxHashSet;
 
 /// A guard with more tests than this for one array is unlikely to hold.
-const MOST_TESTS: usize = 8;
+const MOST_TESTS: usize = 16;
 /// Writes with a stride up to this may fill an array by turns.
 const MOST_INTERLEAVED_BYTES: i128 = 64;
 
@@ -27,14 +27,15 @@ pub struct Cover<'c, 'r> {
     writes: Vec<Sure>,
     /// The strides of all the accesses that are not plain numbers.
     dimensions: Vec<Poly>,
-    /// Each is a choice of facts.
-    tests: Vec<Vec<Fact>>,
+    tests: Vec<Fact>,
 }
 
 /// A write that happens for all values of its loops' counters at which the conditions hold.
 struct Sure {
     bytes: Bytes,
     conditions: Vec<Fact>,
+    /// What follows from its happening, such as the limits of its subscripts.
+    facts: Vec<Fact>,
     moment: Moment,
 }
 
@@ -69,7 +70,8 @@ impl<'c, 'r> Cover<'c, 'r> {
         let exact = accesses
             .iter()
             .filter_map(|access| Some((access, access.bytes.as_ref()?, access.instruction?)));
-        let (mut read, mut alike) = (FxHashSet::default(), Vec::<(&Bytes, Vec<ValueId>)>::new());
+        let (mut read, mut alike) =
+            (FxHashSet::default(), Vec::<(&Bytes, Vec<ValueId>, &[Fact])>::new());
         let mut dimensions = Vec::new();
         for (access, bytes, instruction) in exact {
             let strides = bytes
@@ -89,15 +91,15 @@ impl<'c, 'r> Cover<'c, 'r> {
             } else if !read.contains(&(bytes, region.home(instruction))) {
                 match alike
                     .iter_mut()
-                    .find(|(other, by)| *other == bytes && level(by[0]) == level(instruction))
+                    .find(|(other, by, _)| *other == bytes && level(by[0]) == level(instruction))
                 {
-                    Some((_, by)) => by.push(instruction),
-                    None => alike.push((bytes, vec![instruction])),
+                    Some((_, by, facts)) => (_, *facts) = (by.push(instruction), &[]),
+                    None => alike.push((bytes, vec![instruction], &access.facts)),
                 }
             }
         }
         let mut writes = Vec::new();
-        for (bytes, by) in alike {
+        for (bytes, by, facts) in alike {
             let singly = by.iter().map(|&write| (region.home(write), write));
             for (block, write) in
                 joint_block(region, &by).zip(by.last().copied()).into_iter().chain(singly)
@@ -109,7 +111,12 @@ impl<'c, 'r> Cover<'c, 'r> {
                         .is_some_and(|test| test.0 != block && region.cfg.dominates(test.0, block))
                 });
                 if let Some(conditions) = evaluator.conditions_of(block).filter(|_| is_past_tests) {
-                    writes.push(Sure { bytes: bytes.clone(), conditions, moment });
+                    writes.push(Sure {
+                        bytes: bytes.clone(),
+                        conditions,
+                        facts: facts.to_vec(),
+                        moment,
+                    });
                 }
             }
         }
@@ -134,18 +141,18 @@ impl<'c, 'r> Cover<'c, 'r> {
     /// Whether the bytes of an access have been written by the end of the iteration.
     pub fn covers_at_end(&mut self, access: &Access) -> bool {
         let site = access.instruction.map(|write| self.evaluator.region.site(write));
-        self.writes
-            .iter()
-            .any(|write| Some(&write.bytes) == access.bytes.as_ref() && write.moment.site == site)
+        self.writes.iter().any(|write| write.moment.site == site)
             || self.covers(access, &Moment { loops: Vec::new(), site: None })
     }
 
     pub fn into_tests(self) -> impl Iterator<Item = Test> {
-        self.tests.into_iter().map(Test::Any)
+        self.tests.into_iter().map(Test::from)
     }
 
     fn covers(&mut self, access: &Access, moment: &Moment) -> bool {
-        let Some(mut bytes) = access.bytes.clone() else { return false };
+        let Some(mut bytes) = access.bytes.clone() else {
+            return false;
+        };
         let mut facts = access.facts.clone();
         // A wide read may be covered piece by piece.
         let unit = self
@@ -165,8 +172,12 @@ impl<'c, 'r> Cover<'c, 'r> {
             facts.extend([at_most(0, piece.clone()), at_most(&piece + 1, pieces)]);
             bytes = Bytes { start: bytes.start + piece * unit, count: unit.into() };
         }
-        let mut ways =
-            self.writes.iter().flat_map(|write| self.ways(write, &bytes, moment)).collect_vec();
+        let system = System::new(facts.clone(), self.evaluator.budget);
+        let mut ways = self
+            .writes
+            .iter()
+            .flat_map(|write| self.ways(write, &bytes, moment, &system))
+            .collect_vec();
         ways.sort_by_key(Vec::len);
         self.exhausts(&facts, &mut Vec::new(), &ways.into_iter().unique().collect_vec())
     }
@@ -174,15 +185,15 @@ impl<'c, 'r> Cover<'c, 'r> {
     /// Whether one of the ways holds in full wherever the facts and the case do.
     fn exhausts(&mut self, facts: &[Fact], case: &mut Vec<Fact>, ways: &[Vec<Fact>]) -> bool {
         let (budget, known) = (self.evaluator.budget, case.len());
-        let tested = self.tests.iter().filter(|test| test.len() == 1).flatten();
-        let general = System::new(facts.iter().chain(tested).cloned().collect(), budget);
+
+        let general = System::new(facts.iter().chain(&self.tests).cloned().collect(), budget);
         let system = general.with(case.clone());
         let Some(index) = ways.iter().position(|way| !system.refutes(way)) else {
-            let tests = escapes(&general, case).filter(|_| !budget.is_spent());
-            return tests.is_some_and(|tests| {
-                self.tests = self.tests.drain(..).chain(tests).unique().collect();
-                self.tests.len() <= MOST_TESTS
-            });
+            let Some(tests) = escapes(&general, case).filter(|_| !budget.is_spent()) else {
+                return false;
+            };
+            self.tests.extend(tests.into_iter().flatten().min_by_key(oddness));
+            return self.tests.len() <= MOST_TESTS;
         };
         let is_covered = !budget.is_spent()
             && ways[index].iter().all(|fact| {
@@ -200,7 +211,13 @@ impl<'c, 'r> Cover<'c, 'r> {
     }
 
     /// Lists of facts, under each of which a write has covered some bytes by a moment.
-    fn ways(&self, write: &Sure, bytes: &Bytes, moment: &Moment) -> Vec<Vec<Fact>> {
+    fn ways(
+        &self,
+        write: &Sure,
+        bytes: &Bytes,
+        moment: &Moment,
+        system: &System,
+    ) -> Vec<Vec<Fact>> {
         let (region, loops, mut found) = (self.evaluator.region, &write.moment.loops, Vec::new());
         let common = loops.iter().zip(&moment.loops).take_while(|(a, b)| a == b).count();
         let comes_first = write.moment.rank(region, common) < moment.rank(region, common);
@@ -256,11 +273,19 @@ impl<'c, 'r> Cover<'c, 'r> {
                     .filter(|fact| fact.truth() != Some(true))
                     .map(|fact| fact.reduced())
                     .collect_vec();
-                found.extend(
-                    way.iter()
-                        .all(|fact| fact.truth().is_none() && !fact.value.is_lost())
-                        .then_some(way),
-                );
+                let is_possible = || {
+                    !system.refutes(
+                        &way.iter()
+                            .cloned()
+                            .chain(write.facts.iter().map(|fact| fact.map(at)))
+                            .collect_vec(),
+                    )
+                };
+                if way.iter().all(|fact| fact.truth().is_none() && !fact.value.is_lost())
+                    && is_possible()
+                {
+                    found.push(way);
+                }
             }
         }
         found
@@ -282,6 +307,12 @@ impl Sure {
         });
         atoms
     }
+}
+
+/// A test is unlikely to hold if it keeps a size small, or says that a subscript would leave its array.
+fn oddness(Fact { value, .. }: &Fact) -> impl Ord + use<> {
+    let is_limit = value.terms().iter().all(|(atoms, factor)| atoms.is_empty() || *factor < 0);
+    (is_limit, value.mentions(&|it| matches!(it, Atom::Macro(_))), value.constant_term().abs())
 }
 
 /// The block from which every way passes one of several writes, as with both sides of an `if`.

@@ -3,13 +3,14 @@
 mod cover;
 mod handles;
 mod inspection;
+mod labels;
 mod scratch;
 mod sums;
 
 pub use sums::update;
 
 use crate::accesses::{Access, Standing};
-use crate::dependence::{Conflict, Tester, independence};
+use crate::dependence::{Conflict, Tester, independence, may_meet, repeated_write};
 use crate::evaluate::Evaluator;
 use crate::solver::System;
 use crate::verdict::{Question, Surroundings};
@@ -71,10 +72,20 @@ enum Remedy {
 impl Search<'_, '_> {
     pub fn run(&mut self) -> Result<Outcome, Conflict> {
         let (region, budget) = (self.evaluator.region, self.evaluator.budget);
-        let (mut tester, mut outcome) =
-            (Tester::new(region.counter_of(region.id), budget), Outcome::default());
+        let labels = labels::number(&mut self.accesses, 2);
+        let (mut tester, mut outcome) = (
+            Tester::new(
+                region.counter_of(region.id),
+                &self.accesses,
+                self.evaluator.vectors(),
+                budget,
+            ),
+            Outcome { tests: labels, ..Outcome::default() },
+        );
         for number in IN_ORDER + 1.. {
-            let conflict @ (write, other) = match independence(&mut tester, &self.accesses) {
+            let found = repeated_write(&mut tester, &self.accesses)
+                .map_or_else(|| independence(&mut tester, &self.accesses), Err);
+            let conflict @ (write, other) = match found {
                 Err(conflict) if number <= MOST_REMEDIES && !budget.is_spent() => conflict,
                 found => {
                     let found = found?;
@@ -100,7 +111,16 @@ impl Search<'_, '_> {
             let remedy = open.into_iter().filter(|_| self.question.rewrites).find_map(|index| {
                 self.scratch(index).or_else(|| self.sums(index)).or_else(|| self.inspection(index))
             });
-            self.apply(remedy.ok_or(conflict)?, number, &mut outcome);
+            // A flow of values explains a dependence best.
+            let is_read = |it: &Access| {
+                !it.is_write
+                    && write == other
+                    && it.base == self.accesses[write].base
+                    && may_meet(&self.accesses[write], it)
+            };
+            let shown =
+                || self.accesses.iter().position(is_read).map_or(conflict, |read| (write, read));
+            self.apply(remedy.ok_or_else(shown)?, number, &mut outcome);
         }
         Ok(outcome)
     }
@@ -169,6 +189,10 @@ impl Search<'_, '_> {
     fn impossible(&self) -> Vec<(ValueId, ValueId)> {
         let found = self.accesses.iter().filter(|access| access.standing == Standing::Impossible);
         found.filter_map(|access| access.instruction.zip(access.address)).collect()
+    }
+
+    fn is_vector(&self, access: &Access) -> bool {
+        access.base.as_ref().is_some_and(|base| self.evaluator.vectors().contains(base))
     }
 
     fn affords(&self, expense: Expense) -> bool {

@@ -1,9 +1,10 @@
 //! Memory that each iteration writes before it reads it, and of which each thread can have a copy.
 
 use super::cover::Cover;
-use super::{Remedy, Search, handles};
+use super::{Remedy, Search, handles, labels};
 use crate::accesses::{Access, Effects};
 use crate::configuration::Configuration;
+use crate::dependence::ranges::hull;
 use crate::evaluate::Evaluator;
 use crate::points_to::Objects;
 use crate::region::Region;
@@ -19,7 +20,9 @@ const MOST_READERS: usize = 4;
 impl Search<'_, '_> {
     pub(super) fn scratch(&mut self, write: usize) -> Option<Remedy> {
         let members = self.sharing_base(write)?;
-        let group = members.iter().map(|&index| &self.accesses[index]).collect_vec();
+        let mut group = members.iter().map(|&index| self.accesses[index].clone()).collect_vec();
+        let labels = labels::number(&mut group, 1);
+        let group = group.iter().collect_vec();
         let ignored = self.impossible();
         let handles = handles::find(self.evaluator, &group, &ignored)?;
         let is_used_after = self.is_used_after(&group, &handles);
@@ -35,33 +38,32 @@ impl Search<'_, '_> {
         reads.iter().all(|read| cover.covers_read(read)).then_some(())?;
         cover.keep_uniform();
         (!is_used_after || writes.iter().all(|write| cover.covers_at_end(write))).then_some(())?;
-        let tests = cover.into_tests().collect();
-        self.copy(members, handles, Purpose::Scratch { is_used_after }, tests)
+        let tests = labels.into_iter().chain(cover.into_tests()).collect();
+        self.copy(members, &group, handles, Purpose::Scratch { is_used_after }, tests)
     }
 
     /// Completes a remedy that gives each thread a copy.
     pub(super) fn copy(
-        &mut self,
+        &self,
         members: Vec<usize>,
+        group: &[&Access],
         handles: Vec<Handle>,
         purpose: Purpose,
         mut tests: Vec<Test>,
     ) -> Option<Remedy> {
-        let (whole, first) = (self.evaluator.region.whole, &self.accesses[members[0]]);
-        let writes = members.iter().map(|&index| &self.accesses[index]).filter(|it| it.is_write);
-        let range = crate::dependence::ranges::hull(
-            first.base.as_ref()?,
-            writes,
-            self.evaluator.budget,
-            &mut tests,
-        );
+        let (whole, first) = (self.evaluator.region.whole, group[0]);
+        let writes = group.iter().copied().filter(|it| it.is_write && !it.is_repeat);
+        let range = hull(first.base.as_ref()?, writes, self.evaluator.budget, &mut tests);
         let is_allowed = |handle: &Handle| match handle {
             Handle::Static { symbol, .. } => {
                 whole.is_single_threaded(*symbol) && !self.surroundings.has_directives()
             }
             _ => true,
         };
-        (whole.has_library_allocator() && handles.iter().all(is_allowed)).then_some(())?;
+        ((range.is_some() || self.is_vector(first))
+            && whole.has_library_allocator()
+            && handles.iter().all(is_allowed))
+        .then_some(())?;
         Some(Remedy::Copy { members, copied: Copied { handles, range, purpose }, tests })
     }
 

@@ -110,16 +110,24 @@ impl Search<'_, '_> {
             .ok()??;
         let ignored = self.impossible();
         let handles = handles::find(self.evaluator, &group, &ignored)?;
+        let is_member = |it: &&Access| {
+            it.address
+                .is_some_and(|it| matches!(self.evaluator.region.body[it].op, Op::Field { .. }))
+        };
         let is_plain = bytes <= 8
+            && !group.iter().any(is_member)
             && self.sharing_base(members[0])? == members
             && handles.iter().all(|it| !matches!(it, Handle::Static { .. }));
         let purpose = Purpose::Sums { bytes: bytes as u64, is_real: ty == Type::Real };
-        let mut remedy = self.copy(members, handles, purpose, Vec::new()).filter(|_| is_plain)?;
+        let mut remedy =
+            self.copy(members, &group, handles, purpose, Vec::new()).filter(|_| is_plain)?;
         if let Remedy::Copy { copied, tests, .. } = &mut remedy
             && let Some(extent) = copied.range.as_ref().and_then(|it| it.extent.as_ref())
         {
             match at_most(&extent.end - &extent.start, MOST_BYTES_OF_SUMS) {
-                fits if fits.map(Poly::built).truth() == Some(false) => copied.range = None,
+                fits if fits.map(Poly::built).truth() == Some(false) => {
+                    copied.range = self.is_vector(group[0]).then_some(None)?
+                }
                 fits => tests.push(Test::from(fits)),
             }
         }

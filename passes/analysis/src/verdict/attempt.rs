@@ -1,7 +1,7 @@
 //! One attempt at a proof.
 
 use super::counting::{self, Counting};
-use super::{Question, Surroundings, guard, hazards};
+use super::{Question, Surroundings, guard, hazards, ordering};
 use crate::accesses::{Access, Effects, Name, Standing};
 use crate::configuration::Configuration;
 use crate::evaluate::Evaluator;
@@ -19,7 +19,7 @@ use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::poly::Poly;
 use parcc_model::position::{Position, Span};
 use parcc_model::proof::{Given, Proof, Role};
-use parcc_model::remedy::{Expense, Remedies};
+use parcc_model::remedy::{Expense, Ordered, Remedies};
 use parcc_model::syntax::Head;
 use std::collections::BTreeSet;
 
@@ -39,6 +39,8 @@ pub struct Failure {
     pub obstacles: Vec<Obstacle>,
     /// The integers from outside that addresses, bounds and branches used.
     pub inputs: Vec<(Atom, ValueId)>,
+    /// The tests of its loops.
+    pub bounds: Vec<Poly>,
     /// The first place that would have to run in order, if that could remove every obstacle.
     pub first_offender: Option<Position>,
 }
@@ -87,7 +89,11 @@ impl Case<'_> {
         }
         obstacles.extend(counting.as_ref().err().map(|obstacle| (obstacle.clone(), None)));
         outcome.remedies.deferred.extend(scalars.deferred.iter().cloned());
-        outcome.remedies.ordered = ordered;
+        outcome.remedies.checks = avoided.checks.clone();
+        outcome.remedies.ordered = ordered.map(|statements| Ordered {
+            statements,
+            held: ordering::held(self, statements, &scalars.roles),
+        });
         let takes_turns = ordered.is_some() || !outcome.remedies.deferred.is_empty();
         let unordered = scalars.roles.iter().filter(|(_, role)| takes_turns && role.needs_order());
         obstacles.extend(unordered.map(|(variable, _)| {
@@ -99,7 +105,7 @@ impl Case<'_> {
             );
         }
         let (Ok(counting), true) = (counting, obstacles.is_empty()) else {
-            return Err(failure(obstacles, evaluator.inputs()));
+            return Err(failure(obstacles, &mut evaluator));
         };
         assumptions.extend(
             (scalars.reorders_floats || outcome.reorders_floats)
@@ -237,11 +243,27 @@ impl Case<'_> {
     }
 }
 
-fn failure(obstacles: Obstacles, inputs: Vec<(Atom, ValueId)>) -> Failure {
+fn failure(obstacles: Obstacles, evaluator: &mut Evaluator) -> Failure {
+    let (region, inputs) = (evaluator.region, evaluator.inputs());
+    let loops = region
+        .cfg
+        .loops
+        .iter_enumerated()
+        .filter(|(_, it)| region.cfg.loop_contains(region.id, it.header));
+    let bounds = loops
+        .filter_map(|(id, _)| {
+            Some(
+                evaluator
+                    .stays_while(id)?
+                    .value
+                    .keep_terms(|atoms| !atoms.iter().any(Atom::varies)),
+            )
+        })
+        .collect();
     let first_offender = obstacles.iter().map(|(_, offender)| *offender).min().flatten();
     let obstacles = obstacles.into_iter().map(|(obstacle, _)| obstacle).sorted_by_key(|it| it.code);
     let distinct = obstacles.dedup_by(|a, b| {
         a.code == b.code && (a.code != Code::CarriedVariable || a.subject == b.subject)
     });
-    Failure { obstacles: distinct.take(MOST_OBSTACLES).collect(), inputs, first_offender }
+    Failure { obstacles: distinct.take(MOST_OBSTACLES).collect(), inputs, bounds, first_offender }
 }

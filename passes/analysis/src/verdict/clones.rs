@@ -12,6 +12,8 @@ use parcc_model::proof::{Given, Proof};
 
 const MOST_CLONES: usize = 3;
 const MOST_CONSTANTS: usize = 8;
+/// A larger bound of a loop is the size of the problem, which users change.
+const LARGEST_SIZE: i64 = 4;
 
 pub fn prove(case: &Case, failure: &Failure) -> Option<Proof> {
     let (region, whole) = (case.region, case.region.whole);
@@ -22,6 +24,7 @@ pub fn prove(case: &Case, failure: &Failure) -> Option<Proof> {
         case.surroundings.was_called(whole.program.functions[caller].body[call].position)
     };
     let callers = whole.calls.callers[region.host].iter().filter(has_run).copied().map(Some);
+    let is_size = |atom: &Atom| failure.bounds.iter().any(|bound| bound.mentions(&|it| it == atom));
     let clone_for = |(caller, choice): (_, usize)| {
         let given = failure.inputs.iter().filter_map(|(atom, value)| {
             let (function, original) = region.origin(*value)?;
@@ -30,7 +33,10 @@ pub fn prove(case: &Case, failure: &Failure) -> Option<Proof> {
                 original,
                 Option::filter(caller, |_| function == region.host),
             );
-            let &(number, origin) = found.get(choice).or(found.last())?;
+            let &(number, origin) = found
+                .get(choice)
+                .or(found.last())
+                .filter(|it| it.0.abs() <= LARGEST_SIZE || !is_size(atom))?;
             let name = match atom {
                 Atom::Input(slot) => slot.variable.name.clone(),
                 _ => name_of(&whole.program, &region.body, *value, &|place| {

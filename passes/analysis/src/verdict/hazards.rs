@@ -1,13 +1,14 @@
 //! What a loop must not do in parallel, whatever memory it touches.
 
 use super::attempt::{Case, Obstacles};
+use super::checks;
 use super::ordering::is_matter_of_order;
 use crate::accesses::{Effects, Hazard};
+use crate::dependence::subscripts::is_plausible;
 use crate::evaluate::Evaluator;
 use crate::region::Region;
 use crate::solver::{System, at_most};
 use itertools::Itertools;
-use parcc_model::atom::Atom;
 use parcc_model::guard::{Fact, Sign, Test};
 use parcc_model::ir::Op;
 use parcc_model::obstacle::{Code, Obstacle};
@@ -26,6 +27,8 @@ pub struct Avoided {
     pub flags: Vec<Fact>,
     /// An iteration may report an error and end the run.
     pub may_fail: bool,
+    /// The checks that keep it from that, if they are all passed first.
+    pub checks: Vec<usize>,
 }
 
 /// Finds ways to keep the loop from its hazards, and adds the other hazards as obstacles.
@@ -47,9 +50,10 @@ pub fn rule_out(
             obstacle.code,
             Code::Stream | Code::HiddenState | Code::UnknownCall | Code::Ending | Code::Exception
         );
+        let mut calls = cause.iter().map(|&call| &region.body[call].anchor).chain(&obstacle.places);
         let is_rare = *is_failure
             || obstacle.code == Code::Exception
-            || !obstacle.places.iter().any(|&place| case.surroundings.was_called(place));
+            || calls.any(|&place| !case.surroundings.was_called(place));
         let is_avoidable = is_call && is_rare;
         let flag = facts.iter().find(|fact| !fact.value.varies() && !at_start.contains(fact));
         let system = System::new(facts[..facts.len().saturating_sub(1)].to_vec(), evaluator.budget);
@@ -60,12 +64,13 @@ pub fn rule_out(
             })?;
             system
                 .conditions(&check.negated().value)
-                .filter(|_| check.value.mentions(&|atom| matches!(atom, Atom::Counter(_))))
+                .filter(|needed| needed.iter().all(|fact| is_plausible(&system, fact)))
         };
         let is_orderable = matches!(obstacle.code, Code::Stream | Code::HiddenState);
         let place = cause
             .filter(|&call| is_orderable && is_matter_of_order(region, call))
             .map(|call| region.body[call].anchor);
+        let anchor = cause.map_or(region.body.terminator(*block), |call| &region.body[call]).anchor;
         match flag.filter(|_| is_avoidable) {
             _ if facts.iter().any(|fact| fact.truth() == Some(false)) => {}
             Some(flag) => {
@@ -76,12 +81,23 @@ pub fn rule_out(
                 found.tests.extend(needed.into_iter().map(Test::from))
             }
             None if ordered.zip(place).is_some_and(|(section, place)| section.contains(place)) => {}
-            None if *is_failure && ordered.is_none() && !region.whole.cleans_up_at_exit() => {
+            None if *is_failure
+                && let Some(check) = checks::leading_to(evaluator, case, anchor) =>
+            {
+                found.checks.push(check)
+            }
+            None if *is_failure
+                && ordered.is_none()
+                && (case.question.syntax.is_empty() || !region.whole.cleans_up_at_exit()) =>
+            {
                 found.may_fail = true
             }
             None => obstacles.push((obstacle.clone(), place)),
         }
     }
+    // After an iteration that may fail, the checks of later ones need not be valid.
+    found.checks =
+        found.checks.iter().copied().filter(|_| !found.may_fail).sorted().dedup().collect();
     found
 }
 

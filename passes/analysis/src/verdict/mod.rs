@@ -4,6 +4,7 @@
 //! then with the statements that stood in the way running in order.
 
 mod attempt;
+mod checks;
 mod clones;
 mod counting;
 mod guard;
@@ -56,10 +57,11 @@ pub fn prove(
     question: &Question,
     surroundings: &dyn Surroundings,
 ) -> Result<Proof, Vec<Obstacle>> {
-    let region =
+    let mut region =
         Region::new(whole, question.host, question.statement).map_err(|obstacle| vec![obstacle])?;
-    let (configuration, effects) =
-        (Configuration::new(&region, question.syntax), Effects::of(&region));
+    let configuration = Configuration::new(&region, question.syntax);
+    region.unsure = configuration.unsure_pointers(&region, surroundings);
+    let effects = Effects::of(&region);
     let case = Case {
         region: &region,
         configuration: &configuration,

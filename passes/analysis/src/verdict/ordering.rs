@@ -2,12 +2,16 @@
 
 use super::attempt::{Case, Failure};
 use crate::region::Region;
-use parcc_model::ir::{Op, ValueId};
+use itertools::Itertools;
+use parcc_model::ir::{Op, SlotId, ValueId, Variable};
 use parcc_model::position::{Position, Span};
-use parcc_model::proof::Proof;
-use parcc_model::remedy::Expense;
+use parcc_model::proof::{Proof, Role};
+use parcc_model::remedy::{Expense, Held};
+use parcc_model::syntax::Head;
+use rustc_hash::FxHashSet;
 
 const MOST_ATTEMPTS: usize = 4;
+const MOST_HELD: usize = 8;
 /// The starts of the names of the functions that do not work alike on every thread.
 const TIED_TO_THREAD: [&str; 5] = ["__errno_location", "perror", "strerror", "MPI_", "getrusage"];
 
@@ -48,4 +52,83 @@ fn section_from(case: &Case, place: Position) -> Option<Span> {
     let first =
         statements.iter().rposition(|(span, _)| span.start <= place).filter(|&index| index > 0)?;
     Some(Span { start: statements[first].0.start, end: statements.last()?.0.end })
+}
+
+/// The variables whose values in an iteration are all that its ordered statements need of it.
+pub fn held(case: &Case, section: Span, roles: &[(Variable, Role)]) -> Option<Vec<Held>> {
+    let (region, body, syntax) = (case.region, &case.region.body, case.question.loop_syntax()?);
+    let start = syntax.body.statements.iter().find(|it| it.0.start == section.start)?.1;
+    let is_inside = |value: &ValueId| section.contains(body[*value].anchor);
+    let original = &region.whole.program.functions[region.host].body;
+    let points_at_local = |(_, value): (_, ValueId)| {
+        matches!(original[value].op, Op::Set(_))
+            && region.span.contains(original[value].anchor)
+            && original
+                .roots(original[value].operands[0])
+                .iter()
+                .any(|&root| matches!(original[root].op, Op::Local(_)))
+    };
+    let is_numbered = matches!(syntax.head, Head::Parts { counter: None, .. });
+    if is_numbered
+        || syntax.body.continues.iter().any(|&at| at < start)
+        || original.placed().any(points_at_local)
+        || case.effects.touches_own_memory(region, &is_inside)
+    {
+        return None;
+    }
+    let marks = |name: &str, wanted: fn(&Op) -> Option<SlotId>| {
+        region
+            .values()
+            .filter(is_inside)
+            .filter(|&it| {
+                wanted(&body[it].op).is_some_and(|slot| body.slots[slot].variable.name == name)
+            })
+            .collect_vec()
+    };
+    let mut found = Vec::new();
+    for reference in syntax
+        .references
+        .iter()
+        .filter(|it| it.expanded_at >= start && !section.contains(it.declared))
+    {
+        let role =
+            roles.iter().find(|(variable, _)| variable.name == reference.name).map(|it| &it.1);
+        let is_assigned =
+            !marks(&reference.name, |op| if let Op::Set(slot) = op { Some(*slot) } else { None })
+                .is_empty();
+        let reads =
+            marks(&reference.name, |op| if let Op::Get(slot) = op { Some(*slot) } else { None });
+        let is_changed = |&read: &ValueId| matches!(body[read].op, Op::Get(slot) if region.assigned.contains(&slot));
+        let is_own = |&read: &ValueId| comes_from(region, body[read].operands[0], &is_inside);
+        let is_inner = region.span.contains(reference.declared);
+        match role {
+            Some(Role::InOrder | Role::Reduction { .. }) => continue,
+            Some(Role::Private { .. }) if is_assigned && reads.iter().all(is_own) => continue,
+            _ if is_assigned => return None,
+            _ if !is_inner && !reads.iter().any(is_changed) => continue,
+            _ if reference.is_static || !(reference.is_reference || reference.is_small_value) => {
+                return None;
+            }
+            _ => found
+                .push(Held { name: reference.name.clone(), is_reference: reference.is_reference }),
+        }
+    }
+    Some(found.into_iter().unique().collect_vec()).filter(|found| found.len() <= MOST_HELD)
+}
+
+/// Whether each value that reaches a read was assigned in some code.
+fn comes_from(region: &Region, value: ValueId, is_inside: &dyn Fn(&ValueId) -> bool) -> bool {
+    let (body, mut pending, mut seen) = (&region.body, vec![value], FxHashSet::default());
+    while let Some(value) = pending.pop() {
+        match body[value].op {
+            Op::Phi { slot: Some(_), .. }
+                if region.is_in_loop(value) && region.home(value) != region.header() =>
+            {
+                pending.extend(body[value].operands.iter().filter(|&&way| seen.insert(way)));
+            }
+            _ if is_inside(&value) && !matches!(body[value].op, Op::Phi { slot: Some(_), .. }) => {}
+            _ => return false,
+        }
+    }
+    true
 }

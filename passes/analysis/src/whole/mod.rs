@@ -38,6 +38,7 @@ pub struct WholeProgram {
 impl WholeProgram {
     /// `hosts` are the functions whose loops will be judged.
     pub fn new(mut program: Program, hosts: &FxHashSet<FunctionId>) -> Self {
+        library::prefer_models(&mut program);
         let inlined = flatten(&mut program, hosts);
         let points_to = PointsTo::new(&program);
         let calls = Calls::new(&program, &points_to);

@@ -1,7 +1,5 @@
 /* Additions that threads note down and then make in the order of the iterations, so that each sum
    rounds as it does on one thread. Threads take turns with `chunk` iterations each. */
-#include <sched.h>
-
 enum parcc_kind { PARCC_END_OF_TURN, PARCC_FLOAT = 16 + 4, PARCC_DOUBLE = 16 + 8 };
 
 struct parcc_addition {
@@ -14,7 +12,7 @@ struct parcc_addition {
 struct parcc_log {
     struct parcc_addition *ring;
     unsigned size, oldest, next, chunk, begun;
-    unsigned *turn, own_turn;
+    struct parcc_turn turn;
 };
 
 #define PARCC_IS_REAL(x) (__builtin_classify_type(x) == __builtin_classify_type(0.0))
@@ -41,7 +39,7 @@ static __inline__ struct parcc_log parcc_open_log(unsigned *turn, unsigned chunk
     if (!log.ring)
         __builtin_abort();
     log.size = size, log.chunk = chunk, log.oldest = log.next = log.begun = 0;
-    log.turn = turn, log.own_turn = (unsigned)PARCC_THREAD;
+    log.turn = parcc_first_turn(turn);
     return log;
 }
 
@@ -50,8 +48,7 @@ static __attribute__((__noinline__, __unused__)) void parcc_take_turn(struct par
 {
     const struct parcc_addition *ring = log->ring;
     unsigned oldest = log->oldest, next = log->next, mask = log->size - 1;
-    while (__atomic_load_n(log->turn, __ATOMIC_ACQUIRE) != log->own_turn)
-        sched_yield();
+    PARCC_AWAIT_TURN(log->turn);
     while (oldest != next) {
         const struct parcc_addition *it = &ring[oldest++ & mask];
         if (it->kind == PARCC_DOUBLE)
@@ -67,8 +64,7 @@ static __attribute__((__noinline__, __unused__)) void parcc_take_turn(struct par
         else if (it->kind == 1)
             PARCC_ADD_AS(__UINT8_TYPE__, it);
         else {
-            __atomic_store_n(log->turn, log->own_turn + 1, __ATOMIC_RELEASE);
-            log->own_turn += (unsigned)PARCC_TEAM;
+            PARCC_PASS_TURN(log->turn);
             break;
         }
     }
@@ -91,8 +87,7 @@ static __inline__ void parcc_begin_iteration(struct parcc_log *log)
         parcc_note(log, log, PARCC_END_OF_TURN);
         log->begun = 1;
     }
-    if (log->begun % 8 == 1 && log->oldest != log->next
-        && __atomic_load_n(log->turn, __ATOMIC_RELAXED) == log->own_turn)
+    if (log->begun % 8 == 1 && log->oldest != log->next && PARCC_HAS_TURN(log->turn))
         parcc_take_turn(log);
 }
 

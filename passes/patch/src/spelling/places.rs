@@ -124,7 +124,19 @@ impl Speller<'_> {
         let bytes = types[ty].bytes.filter(|&bytes| bytes > 0 && types[ty].spelling != "void")?;
         let Shape::Array(element) = types[ty].shape else { return Some(i128::from(bytes).into()) };
         let length = bytes / types[element].bytes?;
-        let written = self.proof.lengths.iter().find(|known| known.0 == length && !is_member);
+        let inner = |ty: &TypeId| {
+            if let Shape::Array(element) = types[*ty].shape { Some(element) } else { None }
+        };
+        let sizes: Vec<_> = std::iter::successors(Some(ty), inner)
+            .map(|it| types[it].bytes)
+            .collect::<Option<_>>()?;
+        let (lengths, unit) =
+            (sizes.windows(2).map(|pair| pair[0] / pair[1]).collect::<Vec<_>>(), *sizes.last()?);
+        let written = self
+            .proof
+            .lengths
+            .iter()
+            .rfind(|(known, _)| (&known.lengths, known.unit) == (&lengths, unit) && !is_member);
         Some(
             self.size_of(element, is_member)?
                 * written.map_or(i128::from(length).into(), |known| known.1.clone()),
