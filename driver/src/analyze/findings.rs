@@ -69,6 +69,15 @@ fn describe(context: &Context, region: &Region) -> finding::Region {
         sampled_dependences: measurements::dependences(context, region.span, &cost.sampled),
         patched: obstacles.is_empty(),
         guard: safe.map_or(Vec::new(), |safe| safe.edit.guard.clone()),
+        constants: safe
+            .iter()
+            .flat_map(|safe| &safe.plan.proof.constants)
+            .map(|it| finding::Constant {
+                name: it.name.clone(),
+                value: it.value,
+                origin: context.files.location(it.origin),
+            })
+            .collect(),
         assumptions,
         reasons: obstacles.iter().map(|obstacle| reason(context, obstacle)).collect(),
     }

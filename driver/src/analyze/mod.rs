@@ -13,7 +13,7 @@ mod publish;
 mod select;
 mod surroundings;
 
-pub use publish::REPORT_FILE;
+pub use publish::read_report;
 
 use crate::store::{self, State};
 use crate::trace::Observations;

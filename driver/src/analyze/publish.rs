@@ -3,11 +3,12 @@
 use super::select::Patch;
 use anyhow::{Context, Result};
 use parcc_config::Project;
+use parcc_model::finding::Report;
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 use std::fs;
 
 pub const PATCH_FOLDER: &str = "patches";
-pub const REPORT_FILE: &str = "report.json";
+const REPORT_FILE: &str = "report.json";
 
 /// Returns the folder of the patches, as a shell word.
 pub fn publish(project: &Project, patches: &[Patch], report: &str) -> Result<String> {
@@ -28,4 +29,11 @@ pub fn publish(project: &Project, patches: &[Patch], report: &str) -> Result<Str
     write().with_context(|| format!("cannot write the patches to {}", folder.display()))?;
     Ok(shlex::try_quote(&folder.strip_prefix(&project.root).unwrap_or(&folder).to_string_lossy())?
         .into_owned())
+}
+
+pub fn read_report(project: &Project) -> Result<Report> {
+    let report = fs::read(project.state.join(REPORT_FILE))
+        .ok()
+        .and_then(|bytes| serde_json::from_slice(&bytes).ok());
+    report.context("there is no report yet; run `parcc analyze`")
 }

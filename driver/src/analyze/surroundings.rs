@@ -15,6 +15,12 @@ impl Surroundings for Context<'_> {
         self.costs.was_called(place)
     }
 
+    fn hottest_target(&self, call: Position) -> Option<Position> {
+        let targets =
+            &self.costs.graph.functions.values().find_map(|it| it.calls.get(&call))?.targets;
+        targets.iter().max_by(|a, b| a.1.total_cmp(b.1)).map(|target| *target.0)
+    }
+
     fn affords(&self, statement: Span, expense: Expense) -> bool {
         self.ignores_costs || parcc_plan::affords(self.costs, statement, expense)
     }

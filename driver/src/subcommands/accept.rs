@@ -1,12 +1,10 @@
 //! `parcc accept`: adds a region to `parcc.toml`, and leaves the rest of that file as it is.
 
-use crate::analyze::REPORT_FILE;
+use crate::analyze::read_report;
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 use itertools::Itertools;
 use parcc_config::{Project, SETTINGS_FILE};
-use parcc_model::assumption::Assumption;
-use serde::Deserialize;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 use toml_edit::{Array, DocumentMut, Item, Table, value};
@@ -17,38 +15,20 @@ pub struct Arguments {
     id: String,
 }
 
-#[derive(Deserialize)]
-struct Report {
-    regions: Vec<Region>,
-}
-
-#[derive(Deserialize)]
-struct Region {
-    id: String,
-    file: String,
-    line: u32,
-    grade: String,
-    assumptions: Vec<Assumption>,
-    fingerprint: Option<String>,
-}
-
 pub fn run(Arguments { id }: Arguments) -> Result<()> {
     let project = Project::discover(Path::new("."))?;
-    let report = std::fs::read(project.state.join(REPORT_FILE))
-        .ok()
-        .and_then(|bytes| serde_json::from_slice::<Report>(&bytes).ok());
-    let report = report.context("there is no report yet; run `parcc analyze`")?;
+    let report = read_report(&project)?;
     let region = report.regions.iter().find(|region| region.id == id);
     let region = region.with_context(|| {
         format!("the report has no region `{id}`; `parcc analyze` prints the ids to accept")
     })?;
-    let place = format!("{}:{}", region.file, region.line);
+    let place = format!("{}:{}", region.location.file, region.location.line);
     let Some(fingerprint) = &region.fingerprint else {
         bail!("{place} is {}, so it has no assumption to accept", region.grade)
     };
 
     let mut entry = Table::new();
-    let comment = region.file.replace(|c: char| c.is_control() || !c.is_ascii(), "?");
+    let comment = region.location.file.replace(|c: char| c.is_control() || !c.is_ascii(), "?");
     entry.decor_mut().set_prefix(format!("\n# {comment}\n"));
     entry["assume"] = value(region.assumptions.iter().map(ToString::to_string).collect::<Array>());
     entry["fingerprint"] = value(fingerprint);

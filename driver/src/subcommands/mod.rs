@@ -3,6 +3,7 @@
 mod accept;
 mod clean;
 mod doctor;
+mod explain;
 mod toolchain;
 
 use crate::{analyze, trace};
@@ -17,6 +18,8 @@ use std::process::ExitCode;
 enum Command {
     /// Report on the hot regions of the profiled runs, and write the patch set
     Analyze(analyze::Arguments),
+    /// Show why a region got its grade
+    Explain(explain::Arguments),
     /// Record in parcc.toml that one region's assumptions hold
     Accept(accept::Arguments),
     #[command(hide = true)]
@@ -37,6 +40,7 @@ pub fn exists(name: &OsStr) -> bool {
 pub fn run(words: &[OsString]) -> Result<ExitCode> {
     match Command::parse_from(words) {
         Command::Analyze(arguments) => analyze::run(arguments)?,
+        Command::Explain(arguments) => explain::run(arguments)?,
         Command::Accept(arguments) => accept::run(arguments)?,
         Command::RunTraced(arguments) => trace::run(arguments)?,
         Command::Toolchain => toolchain::run()?,

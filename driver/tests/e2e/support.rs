@@ -183,3 +183,8 @@ pub fn is_sampled(recorded: &Recorded, files: &[&str]) -> bool {
         files.iter().all(|file| frames.any(|frame| frame.file.ends_with(file)))
     })
 }
+
+/// What goes before a program that was built with ThreadSanitizer and OpenMP.
+#[allow(dead_code, reason = "the tests of patches use it")]
+pub const RACE_DETECTOR: &str = "OMP_TOOL_LIBRARIES=$(clang-19 -print-file-name=libarcher.so) \
+    TSAN_OPTIONS='ignore_noninstrumented_modules=1 halt_on_error=1' setarch -R";

@@ -7,15 +7,13 @@ mod support;
 
 use serde_json::Value;
 use std::path::Path;
-use support::Sandbox;
+use support::{RACE_DETECTOR, Sandbox};
 
 datatest_stable::harness! {
     { test = check, root = "../tests/loops", pattern = r"^([^/]+|[^/]+/main)\.(c|cpp)$" },
 }
 
 const GRADES: [&str; 4] = ["proven", "guarded", "assumed", "blocked"];
-const RACE_DETECTOR: &str = "OMP_TOOL_LIBRARIES=$(clang-19 -print-file-name=libarcher.so) \
-    TSAN_OPTIONS='ignore_noninstrumented_modules=1 halt_on_error=1' setarch -R";
 
 fn check(path: &Path) -> datatest_stable::Result<()> {
     let case = if path.file_stem().is_some_and(|stem| stem == "main") {

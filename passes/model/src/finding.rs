@@ -3,10 +3,10 @@
 use crate::assumption::Assumption;
 use crate::obstacle::Code;
 use crate::trace::DependenceKind;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use strum::Display;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Report {
     /// The processor time of all profiled runs.
     pub seconds: f64,
@@ -24,7 +24,7 @@ pub struct Report {
     pub missing: Vec<Missing>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Region {
     pub id: String,
     #[serde(flatten)]
@@ -46,6 +46,8 @@ pub struct Region {
     pub patched: bool,
     /// What the patch tests before it uses threads, as it is spelled there.
     pub guard: Vec<String>,
+    /// The constants from elsewhere in the program that the guard tests.
+    pub constants: Vec<Constant>,
     pub assumptions: Vec<Assumption>,
     /// A hash of its text and of all that it calls, if it is `assumed`.
     pub fingerprint: Option<String>,
@@ -54,7 +56,7 @@ pub struct Region {
     pub reasons: Vec<Reason>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Location {
     /// Relative to the project's root, if it lies there.
     pub file: String,
@@ -62,7 +64,7 @@ pub struct Location {
     pub column: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Pattern {
@@ -70,7 +72,7 @@ pub enum Pattern {
     Reduction,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Grade {
@@ -80,7 +82,7 @@ pub enum Grade {
     Blocked,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Reason {
     pub code: Code,
     pub message: String,
@@ -88,8 +90,15 @@ pub struct Reason {
     pub locations: Vec<Location>,
 }
 
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Constant {
+    pub name: String,
+    pub value: i64,
+    pub origin: Location,
+}
+
 /// What traced runs saw of a region.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Trace {
     pub runs: u64,
     pub iterations: u64,
@@ -100,7 +109,7 @@ pub struct Trace {
     pub unreached: Vec<Location>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Dependence {
     pub kind: DependenceKind,
     pub variable: String,
@@ -112,7 +121,7 @@ pub struct Dependence {
     pub count: u64,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Function {
     pub name: String,
     #[serde(flatten)]
@@ -127,7 +136,7 @@ pub struct Function {
     pub body: Block,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Call {
     pub line: u32,
     pub column: u32,
@@ -136,7 +145,7 @@ pub struct Call {
     pub targets: Vec<Target>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Target {
     pub function: String,
     #[serde(flatten)]
@@ -145,7 +154,7 @@ pub struct Target {
 }
 
 /// The body of a function or a loop.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Block {
     pub statements: Vec<Statement>,
     /// Those between its statements, if it was traced.
@@ -153,14 +162,14 @@ pub struct Block {
 }
 
 /// A line, or a loop that starts on it.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Statement {
     pub line: u32,
     pub time_share: f64,
 }
 
 /// A source that was built without instrumentation.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Missing {
     pub file: String,
     pub reason: String,

@@ -24,6 +24,8 @@ pub enum Test {
     Unchanged(Arc<Constant>),
     /// At least one of these holds.
     Any(Vec<Fact>),
+    /// A pointer is that to a function.
+    Calls { pointer: Atom, function: String },
     /// Two ranges share no byte.
     Apart { first: Range, second: Range, may_be_identical: bool },
 }
@@ -107,6 +109,7 @@ impl Test {
     pub fn collect_atoms(&self, found: &mut Vec<Atom>) {
         match self {
             Self::Unchanged(_) => {}
+            Self::Calls { pointer, .. } => Poly::from(pointer).collect_atoms(found),
             Self::Any(facts) => facts.iter().for_each(|fact| fact.value.collect_atoms(found)),
             Self::Apart { first, second, .. } => {
                 for Range { base, extent } in [first, second] {

@@ -1,7 +1,7 @@
 //! Why a region is not patched.
 
 use crate::position::Position;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Obstacle {
@@ -15,7 +15,7 @@ pub struct Obstacle {
 /// Defines [`Code`] and its messages, in which `{}` stands for the subject.
 macro_rules! codes {
     ($($code:ident $message:literal,)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         #[serde(rename_all = "kebab-case")]
         pub enum Code {
             $(#[doc = $message] $code,)*

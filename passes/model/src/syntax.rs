@@ -217,6 +217,10 @@ pub enum Shape {
     },
     /// A `std::vector` of this element type.
     Vector(TypeId),
+    /// A `std::string` or `std::span`: a pointer to such elements, then their number.
+    Sequence(TypeId),
+    /// A `std::array`.
+    Elements(TypeId),
     Other,
 }
 

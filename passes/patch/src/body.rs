@@ -71,7 +71,9 @@ pub fn rewritten(site: &Site, plan: &Plan, clauses: &Clauses, layout: &Layout) -
         }
     }
     let (mut text, mut copied) = (Vec::new(), syntax.bytes.start);
-    for (offset, length, new) in changes.into_iter().unique().sorted_by_key(|it| (it.0, it.1)) {
+    for (offset, length, new) in
+        changes.into_iter().unique().sorted_by_key(|it| (it.0, !it.2.trim().is_empty(), it.1))
+    {
         text.extend(
             site.text.get(copied..offset).ok_or_else(|| refusal("change one expression twice"))?,
         );
@@ -94,5 +96,10 @@ pub fn indented(site: &Site, bytes: std::ops::Range<usize>, layout: &Layout) -> 
             && !text.contains_str("R\"")
             && !site.syntax.updates.iter().any(|it| it.bytes.contains(&(bytes.start + at)))
     };
-    starts.filter(may_move).map(|at| (bytes.start + at, 0, layout.step())).collect()
+    starts
+        .filter(may_move)
+        .map(|at| {
+            (bytes.start + at + text[at..].find_not_byteset(" \t").unwrap_or(0), 0, layout.step())
+        })
+        .collect()
 }

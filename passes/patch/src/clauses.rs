@@ -98,7 +98,8 @@ pub fn clauses<'s>(
         let count =
             if proof.counter.is_some() { speller.count(trips)? } else { body::count_name(site) };
         found.prologue.push(format!("{} {left} = {count};", site.dialect.wide()));
-        found.words.push(format!("linear({left}: -1)"));
+        // clang multiplies a narrower step in the counter's type, made unsigned.
+        found.words.push(format!("linear({left}: ({})-1)", site.dialect.wide()));
         let last = found.before_last.iter().map(|line| format!("    {line}"));
         found.iteration_start.extend(match found.before_last.is_empty() {
             true => vec![format!("{left}--;")],
@@ -144,7 +145,10 @@ fn give_roles(
         let can_copy = |named: &&Named| {
             !matches!(
                 site.unit.types[named.ty].shape,
-                Shape::Record { is_plain: false, .. } | Shape::Vector(_) | Shape::Reference(_)
+                Shape::Record { is_plain: false, .. }
+                    | Shape::Vector(_)
+                    | Shape::Sequence(_)
+                    | Shape::Reference(_)
             )
         };
         let in_head = site.syntax.declared.iter().find(|named| named.declared == variable.declared);

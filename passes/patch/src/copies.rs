@@ -244,6 +244,7 @@ impl<'s> Copier<'_, 's> {
                 | Shape::Real
                 | Shape::Enumeration
                 | Shape::Pointer(_)
+                | Shape::Elements(_)
                 | Shape::Record { is_plain: true, .. }
         )
     }

@@ -2,11 +2,12 @@
 
 use crate::costs::Costs;
 use itertools::Itertools;
+use parcc_model::plan::{Plan, Schedule};
 use parcc_model::position::Span;
-use parcc_model::remedy::{Expense, Remedies, Update};
+use parcc_model::remedy::{Expense, Update};
 
-/// To note an update down and to make it later, beyond making it at once.
-const SECONDS_PER_DEFERRAL: f64 = 1e-9;
+/// To note an update down and to make it later, beyond making it at once, shared by two threads.
+const SECONDS_PER_DEFERRAL: f64 = 2e-9;
 /// For one kind of range a bitmap does. Several kinds must be sorted.
 const SECONDS_PER_CLAIM: [f64; 2] = [4e-9, 6e-8];
 /// To hand the turn to the next thread.
@@ -22,7 +23,8 @@ pub fn affords(costs: &Costs, statement: Span, expense: Expense) -> bool {
     !would_fail && seconds(costs, statement, expense) <= MOST_SHARE * cost.seconds
 }
 
-pub fn of_remedies(costs: &Costs, statement: Span, remedies: &Remedies) -> f64 {
+pub fn of_plan(costs: &Costs, plan: &Plan) -> f64 {
+    let (statement, remedies) = (plan.proof.nest[0].span, &plan.proof.remedies);
     let inspections = remedies.inspections.iter().map(|claims| Expense::Inspection(claims.len()));
     let ordering = remedies.ordered.as_ref().map(|it| Expense::Ordering(it.statements));
     let all = inspections
@@ -32,7 +34,7 @@ pub fn of_remedies(costs: &Costs, statement: Span, remedies: &Remedies) -> f64 {
     let turns = remedies
         .ordered
         .iter()
-        .filter(|it| it.held.is_none())
+        .filter(|_| plan.schedule == Schedule::Dynamic(1))
         .map(|_| costs.loops[&statement].iterations as f64 * SECONDS_PER_TURN);
     all.map(|expense| seconds(costs, statement, expense)).chain(turns).sum()
 }

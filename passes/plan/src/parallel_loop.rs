@@ -54,11 +54,12 @@ pub fn plan(proof: Proof, costs: &Costs, alternates: bool) -> Plan {
     let is_uneven =
         is_triangular || (proof.is_irregular && per_iteration > SECONDS_OF_HEAVY_ITERATION);
     let chunk =
-        (SECONDS_PER_CHUNK / per_iteration).min(cost.trips() / 64.0).clamp(1.0, 1024.0) as u32;
+        (SECONDS_PER_CHUNK / per_iteration).min(cost.trips() / 16.0).clamp(1.0, 1024.0) as u32;
     let updates =
         expenses::executions(costs, &proof.remedies.deferred) / cost.iterations.max(1) as f64;
-    let turn =
-        (SECONDS_PER_CHUNK / per_iteration).min(UPDATES_PER_TURN / updates).min(cost.trips() / 8.0);
+    let turn = (SECONDS_PER_CHUNK / per_iteration)
+        .min(UPDATES_PER_TURN / updates.max(1.0))
+        .min(cost.trips() / 8.0);
     let turn = 1 << (turn.clamp(1.0, 1024.0) as u32).max(1).ilog2();
     Plan {
         log_size: ((4.0 * updates * f64::from(turn)) as u32)
@@ -93,7 +94,7 @@ pub fn gain(plan: &Plan, costs: &Costs, cores: usize, has_threshold: bool) -> Ga
     let can_grow = has_threshold
         || plan.work.iter().any(|work| work.trips.degree() > 0)
         || plan.proof.nest.iter().any(|inner| inner.trips.is_none());
-    let expense = expenses::of_remedies(costs, plan.proof.nest[0].span, &plan.proof.remedies);
+    let expense = expenses::of_plan(costs, plan);
     let at = |growth: f64| {
         let trips = cost.trips().max(1.0)
             * if plan.proof.nest[0].trips.as_ref().is_some_and(|trips| trips.degree() > 0)

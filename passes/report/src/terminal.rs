@@ -1,7 +1,7 @@
 //! The ranked report that `parcc analyze` prints.
 
 use itertools::Itertools;
-use parcc_model::finding::{Dependence, Location, Region, Report, Trace};
+use parcc_model::finding::{Dependence, Location, Reason, Region, Report, Trace};
 use parcc_model::obstacle::Code;
 
 /// Patched regions are all shown. Of the others, these many.
@@ -65,7 +65,11 @@ pub fn terminal(report: &Report, patches: &str) -> String {
         lines.push(format!("{} patched; {prediction}.", plural(patched, "loop")));
         lines.push(format!("Next: review and `git apply {patches}/*.patch` in the project's root, then build with -fopenmp."));
     }
-    // A file's name or text must not steer the terminal.
+    printable(&lines)
+}
+
+/// A file's name or text must not steer the terminal.
+pub fn printable(lines: &[String]) -> String {
     lines.iter().map(|line| line.replace(char::is_control, "?") + "\n").collect()
 }
 
@@ -78,11 +82,7 @@ fn describe(region: &Region) -> Vec<String> {
         place(&region.location),
         region.function
     );
-    let reasons = region.reasons.iter().map(|reason| match &reason.locations[..] {
-        [only] if *only == region.location => reason.message.clone(),
-        [] => reason.message.clone(),
-        places => format!("{} ({})", reason.message, places.iter().map(place).join(", ")),
-    });
+    let reasons = region.reasons.iter().map(|it| reason(region, it));
     let guard = region.guard.iter().filter(|_| region.patched).map(|test| format!("if {test}"));
     let sampled = describe_dependences(
         "sampled",
@@ -97,6 +97,14 @@ fn describe(region: &Region) -> Vec<String> {
                 .map(|detail| format!("{:26}{detail}", "")),
         )
         .collect()
+}
+
+pub fn reason(region: &Region, reason: &Reason) -> String {
+    match &reason.locations[..] {
+        [only] if *only == region.location => reason.message.clone(),
+        [] => reason.message.clone(),
+        places => format!("{} ({})", reason.message, places.iter().map(place).join(", ")),
+    }
 }
 
 fn describe_dependences(how: &str, dependences: &[Dependence]) -> Vec<String> {
@@ -128,6 +136,6 @@ fn describe_trace(trace: &Trace) -> Vec<String> {
     lines
 }
 
-fn place(at: &Location) -> String {
+pub fn place(at: &Location) -> String {
     format!("{}:{}", at.file, at.line)
 }

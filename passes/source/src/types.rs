@@ -72,6 +72,18 @@ impl Types {
                     .map_or(Shape::Other, |element| Shape::Vector(self.id(source, element)))
             }
             (CXType_Record, _)
+                if let Some(element) = ty
+                    .template_argument()
+                    .filter(|_| ty.spelling().starts_with("std::array<") && ty.is_plain()) =>
+            {
+                Shape::Elements(self.id(source, element))
+            }
+            (CXType_Record, _)
+                if let Some(element) = ty.template_argument().filter(|_| is_sequence(ty)) =>
+            {
+                Shape::Sequence(self.id(source, element))
+            }
+            (CXType_Record, _)
                 if ty
                     .declaration()
                     .children()
@@ -122,4 +134,9 @@ impl Types {
         }
         members
     }
+}
+
+fn is_sequence(ty: Type) -> bool {
+    let is = |start: &str, bytes| ty.spelling().starts_with(start) && ty.bytes() == Some(bytes);
+    is("std::span<", 16) || is("std::basic_string<", 32)
 }

@@ -10,6 +10,7 @@ pub use storage::Lifted;
 
 use crate::flatten::Inlined;
 use crate::points_to::Objects;
+use crate::verdict::Target;
 use crate::whole::{WholeProgram, ends_the_run};
 use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
@@ -45,14 +46,19 @@ pub struct Region<'w> {
 }
 
 impl<'w> Region<'w> {
-    pub fn new(whole: &'w WholeProgram, host: FunctionId, span: Span) -> Result<Self, Obstacle> {
+    pub fn new(
+        whole: &'w WholeProgram,
+        host: FunctionId,
+        span: Span,
+        targets: &[Target],
+    ) -> Result<Self, Obstacle> {
         let vanished = || Code::NotCounted.at(span.start);
         let original = &whole.program.functions[host].body;
         let cfg = original.cfg();
         let id = find_loop(original, &cfg, span).ok_or_else(vanished)?;
         let (_, original_exit) = loop_test(original, &cfg, id).ok_or_else(vanished)?;
 
-        let (mut body, copies) = prepare::expand(whole, host, span);
+        let (mut body, copies) = prepare::expand(whole, host, span, targets);
         let lifted = storage::lift(whole, host, span, original_exit, &mut body);
         Self::of_body(whole, (host, span, original_exit), body, copies, lifted).ok_or_else(vanished)
     }

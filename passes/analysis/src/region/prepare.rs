@@ -4,6 +4,7 @@ use super::find_loop;
 use super::objects::origin;
 use crate::flatten::{Inlined, inline_calls, promote, redirect_phis, replace_uses, tidy};
 use crate::points_to::Objects;
+use crate::verdict;
 use crate::whole::{Effect, Target, WholeProgram, effects_of, usual_successors};
 use parcc_model::cfg::ENTRY;
 use parcc_model::ir::{Block, Body, Op, Type};
@@ -16,8 +17,20 @@ const MOST_GROWTH: usize = 40_000;
 /// A callee this small is inlined for the sake of its result.
 const MOST_INSTRUCTIONS_OF_HELPER: usize = 120;
 
-pub fn expand(whole: &WholeProgram, host: FunctionId, span: Span) -> (Body, Vec<Inlined>) {
+pub fn expand(
+    whole: &WholeProgram,
+    host: FunctionId,
+    span: Span,
+    targets: &[verdict::Target],
+) -> (Body, Vec<Inlined>) {
     let mut body = whole.program.functions[host].body.clone();
+    for target in targets {
+        let callee = body.add_beside(target.call, Op::Symbol(target.symbol), &[], Type::Pointer);
+        let home = body.homes()[target.call].expect("a call is placed");
+        let after_phis = body.phis(home).count();
+        body.blocks[home].values.insert(after_phis, callee);
+        body.instructions[target.call].operands[0] = callee;
+    }
     let written = written_objects(whole, host, span);
     keep_usual_paths(whole, &mut body, span);
     let limit = body.instructions.len() + MOST_GROWTH;

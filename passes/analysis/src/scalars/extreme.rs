@@ -9,7 +9,7 @@ use crate::evaluate::Evaluator;
 use crate::region::Region;
 use itertools::Itertools;
 use parcc_model::cfg::BlockId;
-use parcc_model::ir::{Cast, Domain, Op, Operator, Relation, SlotId, Type, ValueId};
+use parcc_model::ir::{Body, Cast, Domain, Op, Operator, Relation, SlotId, Type, ValueId};
 use parcc_model::proof::{Reduction, Role};
 use rustc_hash::FxHashSet;
 
@@ -46,6 +46,12 @@ pub fn find(evaluator: &Evaluator, usage: &Usage, usages: &[Usage]) -> Option<Fo
         for &user in region.users[value].iter().filter(|&&user| region.is_in_loop(user)) {
             match body[user].op {
                 Op::Compare { .. } => _ = comparisons.insert(user),
+                Op::Cast(Cast::SignExtend | Cast::ZeroExtend)
+                    if let [only] = region.users[user][..]
+                        && matches!(body[only].op, Op::Compare { .. }) =>
+                {
+                    _ = comparisons.insert(only)
+                }
                 Op::Get(slot) | Op::Set(slot) if slot != usage.slot => return None,
                 Op::Get(_) | Op::Set(_) | Op::Phi { .. } | Op::Select => {
                     pending.extend(chain.insert(user).then_some(user))
@@ -104,12 +110,24 @@ pub fn find(evaluator: &Evaluator, usage: &Usage, usages: &[Usage]) -> Option<Fo
     };
     let is_signed = |update: &Update| match body[update.comparison].op {
         Op::Compare { domain: domain @ (Domain::Signed | Domain::Unsigned), .. } => {
-            Some(domain == Domain::Signed)
+            Some(narrowed(body, update.comparison).map_or(domain == Domain::Signed, |it| it.1))
         }
         _ => None,
     };
     let is_signed = updates.iter().map(is_signed).all_equal_value().ok()?;
     (body[phi].ty != Type::Pointer).then_some(Found { role, companions, is_signed })
+}
+
+/// The sides of a comparison before both were widened alike, and whether they count as signed.
+fn narrowed(body: &Body, comparison: ValueId) -> Option<([ValueId; 2], bool)> {
+    let [left, right] = [0, 1].map(|side| &body[body[comparison].operands[side]]);
+    let is_signed = match (&left.op, &body[comparison].op) {
+        (Op::Cast(Cast::ZeroExtend), _) => false,
+        (Op::Cast(Cast::SignExtend), Op::Compare { domain: Domain::Signed, .. }) => true,
+        _ => return None,
+    };
+    (left.op == right.op && body[left.operands[0]].ty == body[right.operands[0]].ty)
+        .then(|| ([left.operands[0], right.operands[0]], is_signed))
 }
 
 /// Whether a call is of `fmax`, or else of `fmin`.
@@ -143,6 +161,7 @@ fn update(evaluator: &Evaluator, link: ValueId, chain: &FxHashSet<ValueId>) -> O
     else {
         return None;
     };
+    let [left, right] = narrowed(body, condition).map_or([left, right], |it| it.0);
     let (candidate, old, relation) = if chain.contains(&right) {
         (left, right, *relation)
     } else {

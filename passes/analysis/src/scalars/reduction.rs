@@ -2,7 +2,7 @@
 
 use super::Usage;
 use crate::evaluate::Evaluator;
-use parcc_model::ir::{Cast, Op, Operator, Type, ValueId};
+use parcc_model::ir::{Cast, Op, Operator, Relation, Type, ValueId};
 use parcc_model::proof::{Reduction, Role};
 use rustc_hash::FxHashSet;
 
@@ -22,6 +22,11 @@ pub fn find(evaluator: &mut Evaluator, usage: &Usage, phi: ValueId) -> Option<Fo
                 .filter(|&&user| region.is_in_loop(user) && chain.insert(user)),
         );
     }
+    // A `bool` is cut to one bit when it is read.
+    let is_truth = body[phi].ty.bits() == Some(8)
+        && chain
+            .iter()
+            .any(|&it| body[it].op == Op::Cast(Cast::Truncate) && body[it].ty.bits() == Some(1));
     let (mut operations, mut steps, mut reorders_floats) = (Vec::new(), Vec::new(), false);
     for &link in chain.iter().filter(|&&link| link != phi) {
         let partial: Vec<_> =
@@ -36,6 +41,12 @@ pub fn find(evaluator: &mut Evaluator, usage: &Usage, phi: ValueId) -> Option<Fo
             (Op::Select, [false, true, true]) | (Op::Cast(Cast::ResizeReal), _) => continue,
             (Op::Cast(Cast::SignExtend | Cast::ZeroExtend | Cast::Truncate), _)
                 if body[link].ty.bits() >= body[phi].ty.bits() =>
+            {
+                continue;
+            }
+            (Op::Cast(Cast::Truncate | Cast::ZeroExtend), _) if is_truth => continue,
+            (Op::Compare { relation: Relation::NotEqual, .. }, [true, false])
+                if is_truth && body.integer(body[link].operands[1]) == Some(0) =>
             {
                 continue;
             }
@@ -65,6 +76,7 @@ pub fn find(evaluator: &mut Evaluator, usage: &Usage, phi: ValueId) -> Option<Fo
     };
     let may_overflow = steps.iter().any(is_signed)
         && !(operation == Reduction::Sum && only_grows(evaluator, phi, &steps));
+    let is_closed = is_closed && (!is_truth || matches!(operation, Reduction::And | Reduction::Or));
     (is_closed && body[phi].ty != Type::Pointer)
         .then_some(Found { role: Role::Reduction { operation, may_overflow }, reorders_floats })
 }

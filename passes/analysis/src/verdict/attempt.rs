@@ -1,7 +1,7 @@
 //! One attempt at a proof.
 
 use super::counting::{self, Counting};
-use super::{Question, Surroundings, guard, hazards, ordering};
+use super::{Question, Surroundings, Target, guard, hazards, ordering, targets};
 use crate::accesses::{Access, Effects, Name, Standing};
 use crate::configuration::Configuration;
 use crate::evaluate::Evaluator;
@@ -33,6 +33,7 @@ pub struct Case<'c> {
     pub effects: &'c Effects<'c>,
     pub question: &'c Question<'c>,
     pub surroundings: &'c dyn Surroundings,
+    pub targets: &'c [Target],
 }
 
 pub struct Failure {
@@ -57,6 +58,14 @@ impl Case<'_> {
         evaluator.given = given;
         let mut obstacles = Obstacles::new();
         let avoided = hazards::rule_out(&mut evaluator, self, ordered, &mut obstacles);
+        let calls = self
+            .targets
+            .iter()
+            .map(|it| targets::test(&mut evaluator, it))
+            .collect::<Option<Vec<_>>>();
+        obstacles.extend(
+            calls.is_none().then(|| (Code::UnknownCall.about("a function pointer", &[]), None)),
+        );
         let head = self.question.loop_syntax().map(|syntax| &syntax.head);
         let counting = counting::counting(
             &mut evaluator,
@@ -113,7 +122,8 @@ impl Case<'_> {
         );
         // On one thread, a hazard could still leave the loop or change its bound.
         outcome.needs_original |= !avoided.tests.is_empty() && !self.effects.hazards.is_empty();
-        outcome.tests.splice(0..0, avoided.tests);
+        outcome.needs_original |= !self.targets.is_empty();
+        outcome.tests.splice(0..0, calls.into_iter().flatten().chain(avoided.tests));
         Ok(self.proof(&mut evaluator, counting, scalars, outcome, assumptions))
     }
 

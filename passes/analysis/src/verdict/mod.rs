@@ -1,7 +1,8 @@
 //! Puts the parts together: a proof for a loop, or what stands in the way of one.
 //!
 //! A loop is first tried as it stands. If that fails, it is tried for the constants that reach it, and
-//! then with the statements that stood in the way running in order.
+//! then with the statements that stood in the way running in order. Last come the likely targets of its
+//! indirect calls.
 
 mod attempt;
 mod checks;
@@ -10,6 +11,7 @@ mod counting;
 mod guard;
 mod hazards;
 mod ordering;
+mod targets;
 
 use crate::accesses::Effects;
 use crate::configuration::Configuration;
@@ -23,6 +25,7 @@ use parcc_model::program::FunctionId;
 use parcc_model::proof::Proof;
 use parcc_model::remedy::Expense;
 use parcc_model::syntax::{LoopSyntax, UnitSyntax};
+pub use targets::Target;
 
 #[derive(Clone, Copy)]
 pub struct Question<'q> {
@@ -42,6 +45,8 @@ pub struct Question<'q> {
 pub trait Surroundings: Sync {
     /// Whether the profiled runs made the call at a place.
     fn was_called(&self, place: Position) -> bool;
+    /// Where the function starts that a call led to for most of its sampled time.
+    fn hottest_target(&self, call: Position) -> Option<Position>;
     /// Whether a loop would still gain from threads.
     fn affords(&self, statement: Span, expense: Expense) -> bool;
     /// Whether some text holds a word.
@@ -57,8 +62,23 @@ pub fn prove(
     question: &Question,
     surroundings: &dyn Surroundings,
 ) -> Result<Proof, Vec<Obstacle>> {
-    let mut region =
-        Region::new(whole, question.host, question.statement).map_err(|obstacle| vec![obstacle])?;
+    prove_for(whole, question, surroundings, &[]).or_else(|obstacles| {
+        let targets = Some(targets::likely(whole, question.host, question.statement, surroundings))
+            .filter(|it| !it.is_empty());
+        targets
+            .and_then(|targets| prove_for(whole, question, surroundings, &targets).ok())
+            .ok_or(obstacles)
+    })
+}
+
+fn prove_for(
+    whole: &WholeProgram,
+    question: &Question,
+    surroundings: &dyn Surroundings,
+    targets: &[Target],
+) -> Result<Proof, Vec<Obstacle>> {
+    let mut region = Region::new(whole, question.host, question.statement, targets)
+        .map_err(|obstacle| vec![obstacle])?;
     let configuration = Configuration::new(&region, question.syntax);
     region.unsure = configuration.unsure_pointers(&region, surroundings);
     let effects = Effects::of(&region);
@@ -68,6 +88,7 @@ pub fn prove(
         effects: &effects,
         question,
         surroundings,
+        targets,
     };
     case.attempt(&[], None).or_else(|failure| {
         clones::prove(&case, &failure)

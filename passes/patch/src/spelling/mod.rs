@@ -13,7 +13,7 @@ use parcc_model::plan::Plan;
 use parcc_model::poly::Poly;
 use parcc_model::proof::Proof;
 use parcc_model::syntax::{Named, Shape};
-use places::Pointer;
+use places::{Pointer, Scalar};
 
 pub type Spelled<T> = Result<T, Obstacle>;
 
@@ -85,6 +85,15 @@ impl<'s> Speller<'s> {
                 None => return Ok(()),
             },
             Test::Any(facts) => self.any(facts)?,
+            Test::Calls { pointer, function } => match self.scalar(pointer)? {
+                Scalar::Plain(pointer, _)
+                    if !self.is_member(function)
+                        && self.site.syntax.scope.iter().all(|it| it.name != *function) =>
+                {
+                    self.require(format!("{pointer} == &{function}"))
+                }
+                _ => return Err(self.nameless(&format!("`{function}`"))),
+            },
             Test::Apart { first, second, may_be_identical } => {
                 let ((a, a_range), (b, b_range)) = (self.range(first)?, self.range(second)?);
                 let apart = format!("PARCC_APART({a}, {a_range}, {b}, {b_range})");

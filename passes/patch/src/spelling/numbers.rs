@@ -265,8 +265,10 @@ impl Speller<'_> {
 
     /// The text, size and signedness of what holds an integer.
     fn integer(&mut self, atom: &Atom) -> Spelled<(String, u64, bool)> {
-        let Scalar::Plain(text, ty) = self.scalar(atom)? else {
-            return Err(self.nameless("a part of a vector"));
+        let (text, ty) = match self.scalar(atom)? {
+            Scalar::Plain(text, ty) => (text, ty),
+            Scalar::Size(text) => return Ok((text, 8, false)),
+            _ => return Err(self.nameless("a part of a vector")),
         };
         let ty = &self.site.unit.types[ty];
         match (&ty.shape, ty.bytes) {

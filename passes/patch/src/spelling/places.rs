@@ -20,6 +20,8 @@ pub enum Scalar {
     /// The start or the end of the elements of a `std::vector`.
     VectorStart(String, TypeId),
     VectorEnd(String, TypeId),
+    /// A call that returns a `size_t`.
+    Size(String),
 }
 
 impl Speller<'_> {
@@ -80,7 +82,11 @@ impl Speller<'_> {
                 let named = self.variable(&slot.variable, None)?;
                 let is_aggregate = matches!(
                     self.site.unit.types[named.ty].shape,
-                    Shape::Record { .. } | Shape::Array(_) | Shape::Vector(_)
+                    Shape::Record { .. }
+                        | Shape::Array(_)
+                        | Shape::Vector(_)
+                        | Shape::Sequence(_)
+                        | Shape::Elements(_)
                 );
                 let offset = i128::from(slot.part.offset).into();
                 return if is_aggregate {
@@ -107,7 +113,7 @@ impl Speller<'_> {
         }
         let is_record = matches!(
             self.site.unit.types[pointer.target].shape,
-            Shape::Record { .. } | Shape::Vector(_)
+            Shape::Record { .. } | Shape::Vector(_) | Shape::Sequence(_)
         );
         let place = match pointer.object.filter(|_| pointer.text.starts_with('&')) {
             Some(object) if index == Poly::ZERO => object,
@@ -193,14 +199,17 @@ impl Speller<'_> {
                         true,
                     );
                 }
-                (Shape::Array(element), _)
+                (Shape::Array(element) | Shape::Elements(element), _)
                     if let Some(size) = self.size_of(*element, is_member) =>
                 {
                     let (index, rest) = split(&offset, &size);
                     (place, ty, offset) =
                         (format!("{place}[{}]", self.sum(&index)?.text), *element, rest);
                 }
-                (Shape::Vector(element), Some(0)) if bytes == 8 => {
+                (Shape::Sequence(_), Some(8)) if bytes == 8 => {
+                    return Ok(Scalar::Size(dotted(&place) + "size()"));
+                }
+                (Shape::Vector(element) | Shape::Sequence(element), Some(0)) if bytes == 8 => {
                     return Ok(Scalar::VectorStart(dotted(&place), *element));
                 }
                 (Shape::Vector(element), Some(8)) if bytes == 8 => {
