@@ -18,7 +18,7 @@ class Grid {
 public:
     explicit Grid(int n) : side_(n), cells_(n * n, 1) {}
     void add(const Grid &other) {
-        for (std::size_t i = 0; i < cells_.size(); ++i) // guarded
+        for (std::size_t i = 0; i < cells_.size(); ++i) // proven
             cells_[i] += other.cells_[i] + side_;
     }
     int &at(int row, int column) { return cells_[row * side_ + column]; }
@@ -55,7 +55,7 @@ int main(int, char **argv) {
     }
     for (int i = 0; i < n; ++i) // blocked
         grown.push_back(a[i]);
-    for (int i = 0; i < n; ++i) { // blocked: exception
+    for (int i = 0; i < n; ++i) { // assumed
         if (a[i] < 0)
             throw std::runtime_error("negative");
         a[i] += 1;

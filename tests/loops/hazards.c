@@ -43,7 +43,7 @@ int main(int argc, char **argv) {
             break;
         a[i] += 1;
     }
-    for (int i = 0; i < n; i++) { // blocked: ending
+    for (int i = 0; i < n; i++) { // assumed
         if (a[i] < 0)
             exit(i);
         a[i] += 1;

@@ -19,7 +19,7 @@ static void wrapping(int *a, unsigned n, unsigned m) {
         a[i] += a[i + 1];
     for (unsigned i = n - 1; i < n; i--) // blocked: not-counted
         a[i] += 2;
-    for (int i = 0; i < (int)n; i++) // blocked: dependence
+    for (int i = 0; i < (int)n; i++) // proven
         a[i & 15] += i;
 }
 
@@ -31,7 +31,7 @@ static void wide(int *a, size_t n, size_t m) {
         a[i - 1] *= 3;
     for (size_t i = 0; i < n / 2; i++) // proven
         a[2 * i] += a[2 * i + 1];
-    for (size_t i = 0; i < n; i++) // blocked: dependence
+    for (size_t i = 0; i < n; i++) // proven
         a[(i * 0x9e3779b97f4a7c1ull) >> 58] += 1;
     for (int *p = a; p != a + n; p++) // proven
         *p += 7;

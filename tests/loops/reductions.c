@@ -35,7 +35,7 @@ int main(int argc, char **argv) {
         truncated += a[i] * 0.3;
     for (int i = 0; i < n; i++) // blocked: carried-variable
         mixed = mixed * 3 + a[i];
-    for (int i = 0; i < n; i++) // assumed: not-accepted
+    for (int i = 0; i < n; i++) // proven
         real += a[i] * 0.1;
     for (int i = 0; i < n; i++) // proven
         if (fabs(x[i]) > largest)

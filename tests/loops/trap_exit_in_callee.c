@@ -30,7 +30,7 @@ int main(int argc, char **argv) {
     if (argc != 3) return 2;
     int n = atoi(argv[1]), limit = atoi(argv[2]);
     if (n > 40000) return 2;
-    for (int i = 0; i < n; i++) { // blocked: ending
+    for (int i = 0; i < n; i++) { // guarded
         require_fits(i + 8, limit);
         out[i] = whiten(i);
     }

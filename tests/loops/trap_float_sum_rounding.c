@@ -22,7 +22,7 @@ int main(int argc, char **argv) {
     if (argc != 3) return 2;
     int n = atoi(argv[1]), divisor = atoi(argv[2]);
     double *share = malloc(n * sizeof *share), total = 0.0;
-    for (int i = 0; i < n; i++) { // assumed
+    for (int i = 0; i < n; i++) { // proven
         share[i] = (double)(whiten(i) >> 44) / divisor;
         total += share[i];
     }

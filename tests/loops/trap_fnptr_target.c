@@ -24,7 +24,7 @@ static u64 chain_mode(u64 x) { return previous = mix(x ^ previous); }
 static u64 (*const modes[])(u64) = {block_mode, chain_mode};
 
 static void encrypt_all(u64 *data, int n, u64 (*cipher)(u64)) {
-    for (int i = 0; i < n; i++) // blocked: dependence
+    for (int i = 0; i < n; i++) // guarded
         data[i] = cipher(data[i]);
 }
 

@@ -20,7 +20,7 @@ static u64 digest(const void *p, size_t len) {
 
 static void summarise(u64 *out, int n, int m) {
     u64 *work = malloc(m * sizeof *work);
-    for (int i = 0; i < n; i++) { // blocked: dependence
+    for (int i = 0; i < n; i++) { // guarded
         work[0] = i;
         for (int j = 1; j < m; j++) work[j] = mix(work[j - 1] + j); // blocked: dependence
         u64 h = 0;

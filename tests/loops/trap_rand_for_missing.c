@@ -24,7 +24,7 @@ int main(int argc, char **argv) {
     double *in = malloc(n * sizeof *in), *out = malloc(n * sizeof *out);
     for (int i = 0; i < n; i++) in[i] = i * 13 % 100 < missing_percent ? -1.0 : 0.01 * i;
     srand(42);
-    for (int i = 0; i < n; i++) { // blocked: hidden-state
+    for (int i = 0; i < n; i++) { // proven
         double x = in[i];
         if (x < 0.0) x = rand() % 1000 * 0.125;
         out[i] = response(x);

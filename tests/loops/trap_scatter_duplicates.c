@@ -19,7 +19,7 @@ static u64 digest(const void *p, size_t len) {
 }
 
 static void scatter(u64 *restrict bins, const int *restrict slot, int n) {
-    for (int i = 0; i < n; i++) // blocked: dependence
+    for (int i = 0; i < n; i++) // guarded
         bins[slot[i]] = stir(bins[slot[i]] + i);
 }
 

@@ -26,7 +26,7 @@ int main(int argc, char **argv) {
     if (known)
         sum = known;
     else
-        for (i = 0, sum = 0; i < n; i++) { // blocked: form
+        for (i = 0, sum = 0; i < n; i++) { // proven
             part[i] = whiten(i);
             sum += part[i];
         }

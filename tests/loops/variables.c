@@ -54,7 +54,7 @@ int main(int argc, char **argv) {
         seen_by_callee = i;
         a[i] += peek();
     }
-    for (i = 0; i < n; i++) { // blocked: form
+    for (i = 0; i < n; i++) { // proven
         a[i] += 1;
         i++;
     }

@@ -37,6 +37,15 @@ impl Surroundings for Context<'_> {
             .any(|other| other == word.as_bytes())
     }
 
+    fn assigns_number(&self, place: Position) -> bool {
+        let text =
+            self.files.rest_of_line(place).and_then(|line| Some(&line[..line.find_byteset(";,")?]));
+        text.and_then(|text| text.rsplit_once_str("=")).is_some_and(|(_, value)| {
+            value.trim().first().is_some_and(|it| matches!(it, b'0'..=b'9' | b'.'))
+                && value.trim().iter().all(|it| is_in_word(it) || *it == b'.')
+        })
+    }
+
     fn word_at(&self, place: Position) -> Option<String> {
         let line = self.files.rest_of_line(place)?;
         let length = line.iter().take_while(|byte| is_in_word(byte)).count();

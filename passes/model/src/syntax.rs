@@ -172,7 +172,7 @@ pub struct Reference {
     pub offset: Option<usize>,
     /// Where it is, or the macro that it comes from.
     pub expanded_at: usize,
-    /// It is an array that is used as a pointer to its first element.
+    /// It is an array, named without a qualifier and used as a pointer to its first element.
     pub decays: bool,
     /// The variable is a reference, or else a small value that is copied byte by byte.
     pub is_reference: bool,

@@ -32,11 +32,11 @@ pub fn rewritten(site: &Site, plan: &Plan, clauses: &Clauses, layout: &Layout) -
             (index_name(site), count_name(site), |part: &std::ops::Range<usize>| {
                 site.text[part.clone()].to_str().map_err(|_| refusal("copy its head"))
             });
-        let head = site.text[..body.bytes.start].trim_end().len();
-        let is_plain = body.breaks.is_empty()
-            && site.text[head - 1] == b')'
-            && !site.text[syntax.bytes.start..head].contains_str("//");
-        is_plain.then_some(()).ok_or_else(|| refusal("number its iterations"))?;
+        let last_part = test.end.max(step.end);
+        let closing =
+            site.text[last_part..].find_not_byteset("; \t\r\n").map(|gap| last_part + gap);
+        let closing = closing.filter(|&at| site.text[at] == b')' && body.breaks.is_empty());
+        let head = closing.ok_or_else(|| refusal("number its iterations"))? + 1;
         changes.push((
             syntax.bytes.start,
             head - syntax.bytes.start,

@@ -136,7 +136,7 @@ impl<'u> Source<'u> {
                         && target.ty().is_plain()
                         && target.ty().element().is_none(),
                     expanded_at: place.offset,
-                    decays,
+                    decays: decays && part.start().spelled() == part.location().spelled(),
                 });
             }
             let is_arithmetic = matches!(

@@ -86,6 +86,28 @@ impl<'u> Walker<'_, 'u> {
             self.syntax.functions.push(span);
             self.is_switch_folded = false;
             self.children(cursor, span, Purpose::Value);
+        } else {
+            self.choices(cursor);
+        }
+    }
+
+    /// In other functions, only the constants matter by which the compiler drops code.
+    fn choices(&mut self, function: Cursor<'u>) {
+        let is_choice = |it: &Cursor| {
+            matches!(
+                it.kind(),
+                CXCursor_IfStmt | CXCursor_SwitchStmt | CXCursor_ConditionalOperator
+            )
+        };
+        for choice in function.descendants().filter(is_choice) {
+            let condition = choice
+                .children()
+                .into_iter()
+                .next()
+                .filter(|it| it.is_expression() && it.value().is_some());
+            if let Some((condition, span)) = condition.zip(self.source.span(choice)) {
+                self.visit(condition, choice, span, Purpose::Control);
+            }
         }
     }
 
@@ -161,7 +183,9 @@ impl<'u> Walker<'_, 'u> {
             }
             _ => {}
         }
-        let is_transparent = matches!(cursor.kind(), CXCursor_ParenExpr | CXCursor_UnexposedExpr);
+        let is_transparent = matches!(cursor.kind(), CXCursor_ParenExpr | CXCursor_UnexposedExpr)
+            || (purpose == Purpose::Control
+                && matches!(cursor.operator().as_deref(), Some("&&" | "||" | "!")));
         self.children(
             cursor,
             if is_transparent { user } else { span },

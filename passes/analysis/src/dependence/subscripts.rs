@@ -170,5 +170,7 @@ pub fn is_plausible(system: &System, fact: &Fact) -> bool {
                 .find(|wish| !system.refutes(std::slice::from_ref(wish))),
         );
     }
-    fact.value.constant_term().abs() < 1 << 30 && !system.refutes(std::slice::from_ref(fact))
+    fact.value.constant_term().abs() < 1 << 30
+        && !system.refutes(std::slice::from_ref(fact))
+        && !(fact.value.degree() > 1 && system.implies(&fact.negated()))
 }

@@ -40,8 +40,8 @@ impl Evaluator<'_> {
         self.trips(id)?;
         let pace = test.value.coefficient(&region.counter_of(id));
         let system = self.system(region.cfg.loops[id].header);
-        system
-            .is_not_negative(&(-&pace - 1))
+        let starts_small = self.starts_small(id).is_none_or(|fact| system.implies(&fact));
+        (starts_small && system.is_not_negative(&(-&pace - 1)))
             .then(|| test.map(|value| system.unwrapped(value, None)))
     }
 

@@ -212,6 +212,6 @@ impl Evaluator<'_> {
     }
 }
 
-fn is_strict(comparison: Op, truth: bool) -> bool {
+pub(super) fn is_strict(comparison: Op, truth: bool) -> bool {
     matches!(comparison, Op::Compare { relation: Relation::Less | Relation::Greater, .. }) == truth
 }

@@ -3,6 +3,7 @@
 //! A loop with one exit is taken to end, as C and C++ allow for a loop without output.
 
 use super::Evaluator;
+use super::facts::is_strict;
 use crate::solver::at_most;
 use parcc_model::atom::{Atom, Function, integer_range, wrap};
 use parcc_model::cfg::LoopId;
@@ -113,6 +114,24 @@ impl Evaluator<'_> {
             }
             _ => None,
         }
+    }
+
+    /// What [`Self::stays_while`] needs in order to be enough for an iteration: the smaller side of an
+    /// unsigned comparison in 64 bits starts below 2^63.
+    pub fn starts_small(&mut self, id: LoopId) -> Option<Fact> {
+        let region = self.region;
+        let (test, exit) = region.test_of(id)?;
+        let (condition, truth) = region.comparison_behind(
+            region.body.terminator(test).operands[0],
+            region.body.blocks[test].successors[1] == exit,
+        );
+        let (fact, larger) = self.comparison(condition, truth)?;
+        let smaller =
+            larger? - fact.value - i128::from(is_strict(region.body[condition].op.clone(), truth));
+        let counter = region.counter_of(id);
+        Some(Fact::not_negative(
+            smaller.substitute(&|atom| (*atom == counter).then_some(Poly::ZERO)),
+        ))
     }
 
     /// The header phi that a loop's test compares.

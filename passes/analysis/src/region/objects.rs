@@ -91,6 +91,15 @@ impl Region<'_> {
         self.body.roots_passing(address, stays_in_iteration).into_iter().all(is_own)
     }
 
+    pub fn may_be_own_memory(&self, address: ValueId) -> bool {
+        let objects = self.objects(address);
+        let mut used = self.values().flat_map(|value| &self.body[value].operands);
+        used.any(|&it| {
+            (self.is_iteration_local(it) || self.is_fresh_allocation(it))
+                && self.objects(it).meets(&objects)
+        })
+    }
+
     pub fn is_fresh_allocation(&self, value: ValueId) -> bool {
         let model = self.whole.model_of(&self.body, value);
         model.is_some_and(|model| model.result == Returns::Fresh) && self.is_in_loop(value)

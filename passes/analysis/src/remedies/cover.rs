@@ -145,6 +145,11 @@ impl<'c, 'r> Cover<'c, 'r> {
             || self.covers(access, &Moment { loops: Vec::new(), site: None })
     }
 
+    /// Whether a test so far may hold at one entry of the loop and fail at the next.
+    pub fn depends_on_input(&self) -> bool {
+        self.tests.iter().any(|test| test.value.built().degree() > 0)
+    }
+
     pub fn into_tests(self) -> impl Iterator<Item = Test> {
         self.tests.into_iter().map(Test::from)
     }

@@ -10,6 +10,9 @@ use parcc_model::position::Position;
 use parcc_model::remedy::Handle;
 use rustc_hash::FxHashSet;
 
+/// Where a vector keeps its capacity, which a copy does not share.
+const CAPACITY_OFFSET: i64 = 16;
+
 /// `ignored` are the instructions and addresses of accesses that never happen.
 pub fn find(
     evaluator: &mut Evaluator,
@@ -47,10 +50,15 @@ pub fn find(
         .flat_map(|value| &body[value].operands)
         .copied()
         .unique();
-    let named = named.filter(|&value| {
-        handle(region, value)
-            .is_some_and(|it| variable_of(&it).is_some_and(|it| variables.contains(&it)))
-    });
+    let named = named
+        .filter(|&value| {
+            handle(region, value)
+                .is_some_and(|it| variable_of(&it).is_some_and(|it| variables.contains(&it)))
+        })
+        .collect_vec();
+    if named.iter().any(|&it| matches!(body[it].op, Op::Get(slot) if body.slots[slot].part.offset as i64 >= CAPACITY_OFFSET)) {
+        return None;
+    }
     // A pointer variable in memory is named in order to be loaded, and a vector has two more pointers.
     let is_holder = |&value: &ValueId| {
         let of = handle(region, value);
@@ -62,7 +70,7 @@ pub fn find(
                 of.as_ref().and_then(variable_of).expect("it is named").clone(),
             )) && matches!(body[value].op, Op::Get(_)))
     };
-    let (holders, starts): (Vec<_>, Vec<_>) = named.partition(is_holder);
+    let (holders, starts): (Vec<_>, Vec<_>) = named.into_iter().partition(is_holder);
     let loads =
         holders.iter().map(|&holder| loads_through(region, holder)).collect::<Option<Vec<_>>>()?;
     let starts = [starts, member, loads.concat()].concat();
@@ -148,7 +156,7 @@ fn loads_through(region: &Region, address: ValueId) -> Option<Vec<ValueId>> {
     let users = region.users[address].iter().filter(|&&user| region.is_in_statement(user));
     let loads = users.map(|&user| match region.body[user].op {
         Op::Load(_) => Some(vec![user]),
-        Op::Field { .. } => loads_through(region, user),
+        Op::Field { offset: ..CAPACITY_OFFSET } => loads_through(region, user),
         _ => None,
     });
     Some(loads.collect::<Option<Vec<_>>>()?.concat())

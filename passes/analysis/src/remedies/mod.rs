@@ -18,7 +18,7 @@ use itertools::Itertools;
 use parcc_model::atom::Atom;
 use parcc_model::guard::{Fact, Test};
 use parcc_model::ir::ValueId;
-use parcc_model::remedy::{Claim, Copied, Expense, Purpose, Remedies, Update};
+use parcc_model::remedy::{Claim, Copied, Expense, Handle, Purpose, Remedies, Update};
 use rustc_hash::FxHashSet;
 
 const MOST_REMEDIES: usize = 40;
@@ -34,6 +34,8 @@ pub struct Search<'s, 'r> {
     pub may_fail: bool,
     /// Some statements run in order, which leaves no room for deferred updates.
     pub is_ordered: bool,
+    /// Other entries of the loop may call other functions.
+    pub has_guessed_targets: bool,
 }
 
 #[derive(Default)]
@@ -131,6 +133,15 @@ impl Search<'_, '_> {
             Remedy::Copy { members, copied, tests } => {
                 outcome.reorders_floats |=
                     matches!(copied.purpose, Purpose::Sums { is_real: true, .. });
+                // A clause copies all of a vector.
+                if self.is_vector(&self.accesses[members[0]])
+                    && matches!(copied.handles[..], [Handle::Pointer(_) | Handle::Indirect(_)])
+                {
+                    for &index in &members {
+                        (self.accesses[index].bytes, self.accesses[index].windows) =
+                            (None, Vec::new());
+                    }
+                }
                 remedies.copies.push(copied);
                 (members, Standing::Diverted(number), tests)
             }

@@ -8,6 +8,7 @@ use crate::dependence::ranges::hull;
 use crate::evaluate::Evaluator;
 use crate::points_to::Objects;
 use crate::region::Region;
+use crate::solver::at_most;
 use itertools::Itertools;
 use parcc_model::atom::Atom;
 use parcc_model::guard::Test;
@@ -16,6 +17,8 @@ use parcc_model::remedy::{Copied, Handle, Purpose};
 
 /// How many other functions are checked for writing the memory before they read it.
 const MOST_READERS: usize = 4;
+/// More is not allocated for each thread.
+const MOST_BYTES_OF_COPY: i128 = 1 << 28;
 
 impl Search<'_, '_> {
     pub(super) fn scratch(&mut self, write: usize) -> Option<Remedy> {
@@ -25,17 +28,22 @@ impl Search<'_, '_> {
         let group = group.iter().collect_vec();
         let ignored = self.impossible();
         let handles = handles::find(self.evaluator, &group, &ignored)?;
-        let is_used_after = self.is_used_after(&group, &handles);
         // The main thread's copy of a static variable is not that of the last iteration.
-        if is_used_after
-            && handles.iter().any(|it| matches!(it, Handle::Static { is_whole: true, .. }))
-        {
-            return None;
-        }
+        let is_static =
+            handles.iter().any(|it| matches!(it, Handle::Static { is_whole: true, .. }));
+        let is_read_elsewhere = self.is_read_elsewhere(&members, &handles, is_static);
+        (!is_static || !is_read_elsewhere).then_some(())?;
+        // Where a test fails, a later entry of the loop may read what this one leaves.
+        let rests_on_guard = self.has_guessed_targets
+            || !self.evaluator.given.is_empty()
+            || !self.evaluator.tentative.is_empty()
+            || group.iter().any(|it| !it.provisos.is_empty());
         let mut cover = Cover::new(self.evaluator, &group);
         let (writes, reads): (Vec<&Access>, _) =
             group.iter().filter(|it| !it.is_repeat).partition(|it| it.is_write);
         reads.iter().all(|read| cover.covers_read(read)).then_some(())?;
+        let is_used_after = is_read_elsewhere || rests_on_guard || cover.depends_on_input();
+        (!is_static || !is_used_after).then_some(())?;
         cover.keep_uniform();
         (!is_used_after || writes.iter().all(|write| cover.covers_at_end(write))).then_some(())?;
         let tests = labels.into_iter().chain(cover.into_tests()).collect();
@@ -54,6 +62,11 @@ impl Search<'_, '_> {
         let (whole, first) = (self.evaluator.region.whole, group[0]);
         let writes = group.iter().copied().filter(|it| it.is_write && !it.is_repeat);
         let range = hull(first.base.as_ref()?, writes, self.evaluator.budget, &mut tests);
+        if let Some(extent) = range.as_ref().and_then(|it| it.extent.as_ref())
+            && !self.is_vector(first)
+        {
+            tests.push(at_most(&extent.end - &extent.start, MOST_BYTES_OF_COPY).into());
+        }
         let is_allowed = |handle: &Handle| match handle {
             Handle::Static { symbol, .. } => {
                 whole.is_single_threaded(*symbol) && !self.surroundings.has_directives()
@@ -67,18 +80,21 @@ impl Search<'_, '_> {
         Some(Remedy::Copy { members, copied: Copied { handles, range, purpose }, tests })
     }
 
-    fn is_used_after(&self, group: &[&Access], handles: &[Handle]) -> bool {
+    fn is_read_elsewhere(&self, members: &[usize], handles: &[Handle], is_static: bool) -> bool {
         let (region, mut objects) = (self.evaluator.region, Objects::default());
-        group.iter().for_each(|access| objects.add(&access.objects));
+        members.iter().for_each(|&index| objects.add(&self.accesses[index].objects));
+        let mut others = self.accesses.iter().enumerate().filter(|it| !members.contains(&it.0));
+        if others.any(|(_, it)| !it.is_write && it.objects.meets(&objects)) {
+            return true;
+        }
         let Some(readers) = region.whole.other_readers(&objects, region.host, region.span) else {
             return true;
         };
         let is_hidden =
             |variable| self.evaluator.configuration.may_hide(variable, self.surroundings);
-        let is_static =
-            handles.iter().any(|it| matches!(it, Handle::Static { is_whole: true, .. }));
         let writes_first = |&reader: &FunctionId| {
-            self.writes_first(reader, group[0].base.as_ref(), &objects) == Some(true)
+            self.writes_first(reader, self.accesses[members[0]].base.as_ref(), &objects)
+                == Some(true)
         };
         handles.iter().filter_map(handles::variable_of).any(is_hidden)
             || !(readers.is_empty()

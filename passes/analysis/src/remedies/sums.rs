@@ -75,6 +75,9 @@ impl Search<'_, '_> {
         let deferred = updates(&all).filter(|updates| {
             region.whole.has_library_allocator()
                 && self.is_closed(&members)
+                && !members.iter().any(|&index| {
+                    self.accesses[index].address.is_none_or(|it| region.may_be_own_memory(it))
+                })
                 && self.affords(Expense::Deferral(updates))
         });
         let is_uniform = same_array.iter().all(|it| region.body[it.load].ty == ty);

@@ -3,6 +3,7 @@
 mod extreme;
 mod reduction;
 
+use crate::Surroundings;
 use crate::evaluate::Evaluator;
 use crate::region::Region;
 use crate::remedies::update;
@@ -30,6 +31,7 @@ pub struct Allowed<'a> {
     pub ordered: Option<Span>,
     pub reorders_floats: bool,
     pub defers: &'a dyn Fn(&[Update]) -> bool,
+    pub surroundings: &'a dyn Surroundings,
 }
 
 /// How the loop uses one part of a variable.
@@ -166,7 +168,7 @@ fn carried(
             return Ok(Role::InOrder);
         }
     }
-    if is_reset(evaluator, phi) {
+    if is_reset(evaluator, phi, allowed.surroundings) {
         return Ok(Role::Private { keeps_first: true, keeps_last: false });
     }
     let is_wide = evaluator.region.body[phi].ty.bits() >= Some(32);
@@ -177,10 +179,14 @@ fn carried(
 }
 
 /// Whether each iteration leaves a variable with the constant that it had before the loop.
-fn is_reset(evaluator: &Evaluator, phi: ValueId) -> bool {
+fn is_reset(evaluator: &Evaluator, phi: ValueId, surroundings: &dyn Surroundings) -> bool {
     let (region, body) = (evaluator.region, &evaluator.region.body);
     let constant = |value: ValueId| match body[body.underlying(value)].op {
-        Op::Real(number) if number.to_bits() == 0 && !evaluator.configuration.is_context_unsure => {
+        Op::Real(number)
+            if number.to_bits() == 0
+                && !evaluator.configuration.is_context_unsure
+                && surroundings.assigns_number(body[body.underlying(value)].position) =>
+        {
             Some(0)
         }
         _ => evaluator.plain_integer(value),

@@ -84,6 +84,7 @@ impl Case<'_> {
             ordered,
             reorders_floats: self.question.reorders_floats,
             defers: &defers,
+            surroundings: self.surroundings,
         };
         let scalars = scalars::classify(&mut evaluator, counter, &allowed, &mut obstacles);
         let mut assumptions =
@@ -153,6 +154,7 @@ impl Case<'_> {
             accesses,
             may_fail: avoided.may_fail,
             is_ordered: ordered.is_some(),
+            has_guessed_targets: !self.targets.is_empty(),
         };
         let (write, other) = match search.run() {
             Ok(outcome) => return Ok(Some(outcome)),

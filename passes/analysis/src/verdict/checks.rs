@@ -18,7 +18,11 @@ pub fn leading_to(evaluator: &mut Evaluator, case: &Case, place: Position) -> Op
         region.values().filter(|&value| check.condition.contains(body[value].anchor)).collect_vec();
     let written = case.effects.written();
     let is_steady = |&value: &ValueId| match body[value].op {
-        Op::Get(slot) => !region.assigned.contains(&slot) || body.underlying(value) == counter,
+        Op::Get(slot) => {
+            !region.assigned.contains(&slot)
+                || (body.underlying(value) == counter
+                    && matches!(body[counter].op, Op::Phi { slot: Some(own), .. } if own == slot))
+        }
         Op::Load(_) => {
             written.iter().all(|write| !write.0.meets(&region.objects(body[value].operands[0])))
         }
@@ -28,6 +32,8 @@ pub fn leading_to(evaluator: &mut Evaluator, case: &Case, place: Position) -> Op
     let mut names = syntax.references.iter().filter(|it| check.bytes.contains(&it.expanded_at));
     let is_canonical = !matches!(syntax.head, Head::Parts { counter: None, .. });
     (is_canonical
+        // A macro may add a statement after the `if`.
+        && syntax.body.statements.iter().all(|it| !check.consequence.contains(it.0.start))
         && code.iter().all(is_steady)
         && names.all(|it| !in_body.contains(&it.declared))
         && syntax.body.continues.iter().all(|&at| at > check.bytes.start)

@@ -48,7 +48,7 @@ fn test_values<'r>(region: &'r Region) -> impl Iterator<Item = ValueId> + 'r {
 fn by_number(evaluator: &mut Evaluator) -> Result<Counting, Obstacle> {
     let (region, body) = (evaluator.region, &evaluator.region.body);
     let uncounted = || Code::NotCounted.at(region.span.start);
-    evaluator.trips(region.id).filter(|trips| !trips.varies()).ok_or_else(uncounted)?;
+    let trips = evaluator.trips(region.id).filter(|trips| !trips.varies()).ok_or_else(uncounted)?;
     let mut head = region.initialisation().chain(test_values(region));
     if head.any(|value| region.acts(value) && !matches!(body[value].op, Op::Set(_))) {
         return Err(Code::Form.about("its head has a side effect", &[region.span.start]));
@@ -62,7 +62,11 @@ fn by_number(evaluator: &mut Evaluator) -> Result<Counting, Obstacle> {
         return Err(Code::Form.about("its head changes a variable that it reads", &[region.span.start]));
     }
     let margin = evaluator.stays_while(region.id).ok_or_else(uncounted)?.value;
-    let needs = vec![at_most(margin.coefficient(&region.counter_of(region.id)), -1)];
+    let mut needs = vec![at_most(margin.coefficient(&region.counter_of(region.id)), -1)];
+    needs.extend(evaluator.starts_small(region.id));
+    // The count of an empty loop could overflow.
+    let wide = trips.atoms().filter(|atom| atom.ty() == Some(Type::Integer { bits: 64 })).count();
+    needs.extend((wide > 1).then(|| at_most(1, trips).reduced()));
     Ok(Counting { variable: None, phi: None, is_used_after: false, needs, entry_test: None })
 }
 

@@ -57,10 +57,17 @@ pub fn rule_out(
         let is_avoidable = is_call && is_rare;
         let flag = facts.iter().find(|fact| !fact.value.varies() && !at_start.contains(fact));
         let system = System::new(facts[..facts.len().saturating_sub(1)].to_vec(), evaluator.budget);
+        let around = region
+            .cfg
+            .dominators(*block)
+            .filter_map(|above| region.cfg.innermost_loop[above])
+            .filter(|&id| region.cfg.loop_contains(region.id, region.cfg.loops[id].header));
+        let tests = around.unique().filter_map(|id| evaluator.stays_while(id));
+        let before_check = tests.chain(at_start.iter().cloned()).collect_vec();
         // A check of a bound may be settled by the bounds of the loop.
         let within_bounds = || {
             let check = facts.last().filter(|fact| {
-                is_avoidable && fact.sign == Sign::NotNegative && !at_start.contains(fact)
+                is_avoidable && fact.sign == Sign::NotNegative && !before_check.contains(fact)
             })?;
             system
                 .conditions(&check.negated().value)

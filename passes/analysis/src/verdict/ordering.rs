@@ -37,6 +37,7 @@ pub fn is_matter_of_order(region: &Region, call: ValueId) -> bool {
         .library_name(call)
         .is_some_and(|name| TIED_TO_THREAD.iter().all(|start| !name.starts_with(start)))
         && !region.body[call].operands.iter().any(is_odd)
+        && region.whole.has_plain_streams()
 }
 
 /// The statements of the body from the one that holds a place. Some must come before it.
@@ -69,7 +70,13 @@ pub fn held(case: &Case, section: Span, roles: &[(Variable, Role)]) -> Option<Ve
                 .any(|&root| matches!(original[root].op, Op::Local(_)))
     };
     let is_numbered = matches!(syntax.head, Head::Parts { counter: None, .. });
+    let is_cleanup = |value: ValueId| body[value].anchor >= section.end && region.acts(value);
+    let names = syntax.references.iter().map(|it| (&it.name, it.declared)).unique();
     if is_numbered
+        // Otherwise it may have a label.
+        || !syntax.can_be_copied
+        || region.values().any(is_cleanup)
+        || !names.filter(|it| !section.contains(it.1) && syntax.references.iter().any(|used| used.name == *it.0 && used.expanded_at >= start)).map(|it| it.0).all_unique()
         || syntax.body.continues.iter().any(|&at| at < start)
         || original.placed().any(points_at_local)
         || case.effects.touches_own_memory(region, &is_inside)

@@ -6,7 +6,7 @@ use parcc_model::cfg::BlockId;
 use parcc_model::ir::{Body, Op, Relation, Type, ValueId};
 use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::position::{Position, Span};
-use parcc_model::program::{FunctionId, SymbolId};
+use parcc_model::program::{FunctionId, Symbol, SymbolId};
 use rustc_hash::FxHashSet;
 
 const FLOAT_ENVIRONMENT: [&str; 10] = [
@@ -27,6 +27,18 @@ pub(super) const THREAD_STARTERS: [&str; 4] = [
     "__kmpc_fork_call",
     "_ZNSt6thread15_M_start_threadESt10unique_ptrINS_6_StateESt14default_deleteIS1_EEPFvvE",
 ];
+const SPECIAL_STREAMS: [&str; 7] = [
+    "flockfile",
+    "ftrylockfile",
+    "fopencookie",
+    "fmemopen",
+    "open_memstream",
+    "open_wmemstream",
+    "register_printf_specifier",
+];
+/// As they stand in a mangled name.
+const STREAM_BUFFER_METHODS: [&str; 6] =
+    ["8overflowE", "6xsputnE", "4syncEv", "9underflowEv", "5uflowEv", "6xsgetnE"];
 const FORKS: [&str; 3] = ["fork", "daemon", "forkpty"];
 const ERRNO_PRINTERS: [&str; 5] = ["perror", "err", "warn", "verr", "vwarn"];
 
@@ -51,6 +63,19 @@ impl WholeProgram {
         environment
             .or_else(|| threads().map(|site| about(Code::Threads, site)))
             .or_else(|| fork().map(|site| about(Code::Fork, site)))
+    }
+
+    /// Whether any thread may use a stream, and touches none of the program's code or memory by that.
+    pub(crate) fn has_plain_streams(&self) -> bool {
+        let is_own = |&function: &FunctionId| {
+            self.program.files[self.program.functions[function].position.file].is_own
+        };
+        let is_override = |symbol: &Symbol| {
+            symbol.definitions().iter().any(is_own)
+                && STREAM_BUFFER_METHODS.iter().any(|method| symbol.name.contains(method))
+        };
+        self.calls_to(&SPECIAL_STREAMS).next().is_none()
+            && !self.program.symbols.iter().any(is_override)
     }
 
     /// Whether the program's own code runs when it exits, while other threads would still be at work.

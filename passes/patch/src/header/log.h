@@ -17,13 +17,13 @@ struct parcc_log {
 
 #define PARCC_IS_REAL(x) (__builtin_classify_type(x) == __builtin_classify_type(0.0))
 #define PARCC_ADD_LATER(log, x, sign, value) do { \
-        __typeof__((x) + (value)) parcc_amount = sign(__typeof__((x) + (value)))(value); \
+        __typeof__((x) + (value)) parcc_amount = (value); \
         struct parcc_addition *parcc_new = parcc_note(&(log), &(x), 16 * PARCC_IS_REAL(x) + sizeof(x)); \
         (void)sizeof(char[sizeof parcc_amount <= 8 && PARCC_IS_REAL(x) == PARCC_IS_REAL(parcc_amount) ? 1 : -1]); \
         if (PARCC_IS_REAL(x)) \
-            parcc_new->amount.real = (double)parcc_amount; \
+            parcc_new->amount.real = __builtin_isnan((double)parcc_amount) ? (double)parcc_amount : sign(double)parcc_amount; \
         else \
-            parcc_new->amount.integer = (__UINT64_TYPE__)parcc_amount; \
+            parcc_new->amount.integer = 0 sign (__UINT64_TYPE__)parcc_amount; \
     } while (0)
 #define PARCC_ADD_AS(type, it) do { \
         type parcc_sum; \

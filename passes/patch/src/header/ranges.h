@@ -9,4 +9,4 @@
 
 #define PARCC_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define PARCC_MAX(a, b) ((a) > (b) ? (a) : (b))
-#define PARCC_FLOOR(a, b) ((a) / (b) - ((a) % (b) < 0))
+#define PARCC_FLOOR(a, b) ((a) / (b) - ((PARCC_WIDE)(a) % (b) + 1 <= 0))
