@@ -52,6 +52,23 @@ int main(int argc, char **argv) {
         printf("%u\n", x);
     next:;
     }
+    unsigned reset = 0;
+    for (int i = 0; i < n; i++) { // proven
+        reset += work(i);
+        unsigned twice = 2 * reset;
+        printf("%u\n", twice);
+        reset = 0;
+    }
+    for (int i = 0; i < n; i++) { // proven
+        i++;
+        unsigned x = work(i);
+        printf("%u\n", x);
+    }
+    for (int i = 0; i < n; i++) { // proven
+        typedef char Row[i + 1];
+        unsigned x = work(i);
+        printf("%u %zu\n", x, sizeof(Row));
+    }
     for (int i = 0; i < n; i++) { // blocked: stream
         printf("%d\n", i);
         out[i] = work(i);

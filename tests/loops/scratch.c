@@ -54,6 +54,7 @@ static void kinds(struct solver *solver, int *heap, int n, int m) {
         out[i] += partly[0];
     }
     printf("%d %d %d\n", local[7], heap[0], large[1]);
+    free(heap), free(solver->work);
 }
 
 // The next call reads what this one leaves.

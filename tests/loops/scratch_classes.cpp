@@ -42,7 +42,10 @@ int main(int, char **argv) {
         ::large[0] = i;
         out[i] += large[0];
     }
+    std::vector<unsigned> bins(16, 1), indices(n, 3);
+    for (int i = 0; i < n; i++) // proven
+        bins[indices[i]]++;
     into_tail(both, std::atoi(argv[2]) ? both.data() + 4 : result.data(), n);
     for (int i = 0; i < n; i++)
-        std::printf("%d %d %d %d\n", out[i], result[i], both[i], t[1]);
+        std::printf("%u %d %d %d %d\n", bins[3], out[i], result[i], both[i], t[1]);
 }

@@ -68,7 +68,9 @@ fn check(path: &Path) -> datatest_stable::Result<()> {
     for (more, expected) in configurations.iter().zip(expected) {
         build(gcc, &format!("{more} -fopenmp"), "by-gcc");
         build(clang, &format!("{more} -fopenmp -g -fsanitize=thread"), "by-clang");
+        build(gcc, more, "without-openmp");
         for command in [
+            "./without-openmp",
             "OMP_NUM_THREADS=1 ./by-gcc",
             "OMP_NUM_THREADS=7 ./by-gcc",
             &format!("OMP_NUM_THREADS=3 {RACE_DETECTOR} ./by-clang"),

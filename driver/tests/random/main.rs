@@ -43,6 +43,7 @@ fn check(seed: u64) -> Result<usize, String> {
             .unwrap();
     run("git apply --whitespace=nowarn .parcc/patches/*.patch")?;
     for command in [
+        "gcc -w random.c -o without-openmp; timeout 60 ./without-openmp".to_owned(),
         "gcc -w -O1 -fopenmp random.c -o by-gcc; OMP_WAIT_POLICY=passive OMP_NUM_THREADS=5 timeout 60 ./by-gcc".to_owned(),
         format!("clang-19 -w -g -fopenmp -fsanitize=thread random.c -o by-clang; KMP_BLOCKTIME=0 OMP_NUM_THREADS=3 {RACE_DETECTOR} timeout 60 ./by-clang"),
     ] {

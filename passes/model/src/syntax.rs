@@ -23,6 +23,9 @@ pub struct UnitSyntax {
     pub conditionals: Vec<Conditional>,
     /// The project's macros that have one meaning throughout the unit, each with its body.
     pub macros: FxHashMap<String, String>,
+    /// The static variables that a reference, a constant pointer or a default argument stands for. The
+    /// IR does not show which name was used.
+    pub aliased: FxHashSet<String>,
     /// By name and line, the `static` variables of the main file that are declared just once.
     pub statics: FxHashMap<(String, Position), StaticVariable>,
 }

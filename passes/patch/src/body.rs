@@ -71,8 +71,10 @@ pub fn rewritten(site: &Site, plan: &Plan, clauses: &Clauses, layout: &Layout) -
         }
     }
     let (mut text, mut copied) = (Vec::new(), syntax.bytes.start);
-    for (offset, length, new) in
-        changes.into_iter().unique().sorted_by_key(|it| (it.0, !it.2.trim().is_empty(), it.1))
+    for (offset, length, new) in changes
+        .into_iter()
+        .unique()
+        .sorted_by_key(|it| (it.0, !it.2.trim().is_empty(), !it.2.starts_with(" {"), it.1))
     {
         text.extend(
             site.text.get(copied..offset).ok_or_else(|| refusal("change one expression twice"))?,

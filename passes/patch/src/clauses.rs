@@ -25,6 +25,8 @@ pub struct Clauses {
     /// The clauses of the worksharing loop.
     pub words: Vec<String>,
     lists: BTreeMap<(u8, String), Vec<String>>,
+    /// In a clause of `parallel for`, clang reads garbage for a variable that the body does not name.
+    must_split: bool,
     pub iteration_start: Vec<String>,
     pub before_last: Vec<String>,
     /// Each iteration must know whether it is the last.
@@ -59,11 +61,12 @@ impl Clauses {
             .for_each(|(rank, clause)| self.list(rank, clause.1, name));
     }
 
-    /// Whether threads do more than their share of the loop.
+    /// Whether the loop needs a region of its own around it.
     pub fn has_thread_code(&self) -> bool {
-        [&self.thread_declarations, &self.thread_start, &self.in_turn]
-            .iter()
-            .any(|lines| !lines.is_empty())
+        self.must_split
+            || [&self.thread_declarations, &self.thread_start, &self.in_turn]
+                .iter()
+                .any(|lines| !lines.is_empty())
     }
 }
 
@@ -111,6 +114,11 @@ pub fn clauses<'s>(
                     .collect()
             }
         });
+    }
+    // clang would end the loop with a barrier, at which a thread waits with its turn not taken.
+    if !found.after_loop.is_empty() && found.lists.keys().any(|it| it.1 == "lastprivate(") {
+        return Err(Code::Remedy
+            .about("keep a last value beside a sum in order", &[proof.nest[0].span.start]));
     }
     let dynamic = if found.before_last.is_empty() || proof.remedies.ordered.is_some() {
         "dynamic"
@@ -171,7 +179,18 @@ fn give_roles(
                     .ok_or_else(|| Code::LastValue.about(name, places))?;
             }
             Role::Linear(step) => {
-                found.words.push(format!("linear({name}: {})", speller.step(step, named.ty)?))
+                let text = speller.step(step, named.ty)?;
+                let is_in_body = |word: &str| {
+                    site.syntax.references.iter().any(|it| {
+                        it.name == word && site.syntax.body.bytes.contains(&it.expanded_at)
+                    })
+                };
+                let is_hidden = |word: &str| {
+                    site.syntax.scope.iter().any(|it| it.name == word) && !is_in_body(word)
+                };
+                found.must_split |= text.contains(['.', '>', '*'])
+                    || text.split(|c: char| !c.is_alphanumeric() && c != '_').any(is_hidden);
+                found.words.push(format!("linear({name}: {text})"))
             }
             // The same reduction of a floating-point type would not be exact.
             Role::Reduction { .. } if named.is_type_configurable => {
@@ -242,7 +261,8 @@ pub fn named_variable<'s>(
     let is_redeclared = references.any(|other| {
         other.name == variable.name && other.is_static && other.declared != named.declared
     });
-    (!is_redeclared).then_some(named)
+    let is_aliased = named.is_static && site.unit.aliased.contains(&variable.name);
+    (!is_redeclared && !is_aliased).then_some(named)
 }
 
 fn operator(operation: Reduction) -> &'static str {

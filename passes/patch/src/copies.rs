@@ -44,7 +44,9 @@ impl<'s> Copier<'_, 's> {
             }
             (handle @ (Handle::Pointer(_) | Handle::Indirect(_)), &Shape::Vector(element))
                 if matches!(handle, Handle::Indirect(_)) == (referent != only.ty)
-                    && self.is_plain(element) =>
+                    && self.is_plain(element)
+                    // Another allocator would run on all threads.
+                    && types[referent].spelling == format!("std::vector<{}>", types[element].spelling) =>
             {
                 self.of_vector(&only.name, element, copied.purpose)
             }
@@ -81,7 +83,9 @@ impl<'s> Copier<'_, 's> {
         self.speller.require(format!("{name}.size() <= {most}"));
         self.found.prologue.push(format!("PARCC_WIDE {shared} = PARCC_AT({name}.data(), 0);"));
         self.found.copied.push(name.into());
-        self.found.thread_start.push(format!("{name}.assign({name}.size(), 0);"));
+        self.found.thread_start.push(format!(
+            "if (PARCC_AT({name}.data(), 0) != {shared}) {name}.assign({name}.size(), 0);"
+        ));
         self.found.exclusive.push(format!(
             "PARCC_ADD_UP({name}.data(), 0, {name}.size(), PARCC_AT({name}.data(), 0) - {shared});"
         ));
@@ -125,8 +129,11 @@ impl<'s> Copier<'_, 's> {
                     pointers.len() == 1 && self.can_add(pointer.target, copied.purpose),
                     &start,
                 )?;
-                let bounds =
-                    if range.extent.is_some() { bounds } else { self.elements_of(&pointer.text) };
+                let bounds = if range.extent.is_some() {
+                    format!("{copy}.first, {copy}.end")
+                } else {
+                    self.elements_of(&pointer.text)
+                };
                 let is_same =
                     pointers[0] == pointer.text || matches!(copied.handles[0], Handle::Member(_));
                 self.require(is_same && (range.extent.is_none() || start == pointer.text), &start)?;
@@ -135,14 +142,15 @@ impl<'s> Copier<'_, 's> {
                     .push(format!("PARCC_ADD_UP({}, {bounds}, {copy}.shift);", pointers[0]));
             }
         }
-        let statics = copied
+        // Without OpenMP, no clause copies a pointer.
+        let lasting = copied
             .handles
             .iter()
             .zip(moves("-"))
-            .filter(|it| matches!(it.0, Handle::Static { .. }));
+            .filter(|it| !matches!(it.0, Handle::Whole(_) | Handle::Member(_)));
         self.found
             .thread_end
-            .extend(statics.map(|it| it.1).chain([format!("PARCC_RELEASE({copy});")]));
+            .extend(lasting.map(|it| it.1).chain([format!("PARCC_RELEASE({copy});")]));
         Ok(())
     }
 
@@ -209,7 +217,10 @@ impl<'s> Copier<'_, 's> {
     fn for_each_thread(&mut self, variable: &Variable) -> Spelled<()> {
         let key = (variable.name.clone(), variable.declared);
         let found = self.site.units.iter().find_map(|unit| unit.statics.get(&key));
-        let found = found.filter(|it| it.bytes.is_some_and(|bytes| bytes <= MOST_BYTES_OF_STATIC));
+        let is_aliased = self.site.units.iter().any(|unit| unit.aliased.contains(&variable.name));
+        let found = found.filter(|it| {
+            !is_aliased && it.bytes.is_some_and(|bytes| bytes <= MOST_BYTES_OF_STATIC)
+        });
         let found = found.ok_or_else(|| {
             self.refusal(&format!("give each thread its own `{}`", variable.name))
         })?;

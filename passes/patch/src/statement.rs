@@ -193,13 +193,23 @@ impl Writer<'_> {
     }
 
     fn parallel(&mut self, conditions: &[String]) {
-        let clauses = std::mem::take(&mut self.clauses);
+        let mut clauses = std::mem::take(&mut self.clauses);
+        // On the loop itself, a reduction can make threads wait in spite of `nowait`.
+        let must_not_wait = !clauses.after_loop.is_empty();
+        let reductions = clauses
+            .words
+            .extract_if(.., |it| must_not_wait && it.starts_with("reduction("))
+            .collect_vec();
         let list = |opening, names: &[String]| {
             (!names.is_empty()).then(|| format!("{opening}({})", names.join(", ")))
         };
         let copies = [list("firstprivate", &clauses.copied), list("copyin", &clauses.copied_in)];
-        let of_region =
-            copies.into_iter().flatten().chain(conjunction("if(", conditions, ")")).collect_vec();
+        let of_region = copies
+            .into_iter()
+            .flatten()
+            .chain(reductions)
+            .chain(conjunction("if(", conditions, ")"))
+            .collect_vec();
         clauses.prologue.iter().for_each(|line| self.layout.line(line));
         if clauses.has_thread_code() {
             let [turn, count] =

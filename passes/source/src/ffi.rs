@@ -329,6 +329,10 @@ impl<'u> Type<'u> {
         (CXType_Bool..=CXType_LongLong).contains(&self.kind()) || self.kind() == CXType_Enum
     }
 
+    pub fn is_const(self) -> bool {
+        clang!(clang_isConstQualifiedType(self.0)) != 0
+    }
+
     pub fn spelling(self) -> String {
         let plain = if self.kind() == CXType_Invalid {
             self.0

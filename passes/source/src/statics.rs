@@ -38,3 +38,24 @@ impl<'u> Source<'u> {
         Some(StaticVariable { line_end, initialiser, bytes: ty.bytes().filter(|_| is_fixed) })
     }
 }
+
+/// The static variables whose addresses the compiler may put in place of what a cursor declares.
+pub fn aliased_by(declaration: Cursor) -> Vec<String> {
+    let is_alias = match declaration.kind() {
+        CXCursor_VarDecl => {
+            declaration.ty().pointee().is_some()
+                && (declaration.ty().kind() != CXType_Pointer || declaration.ty().is_const())
+        }
+        kind => kind == CXCursor_ParmDecl,
+    };
+    let parts = Some(declaration).filter(|_| is_alias).into_iter().flat_map(Cursor::descendants);
+    let named = parts
+        .filter(|it| matches!(it.kind(), CXCursor_DeclRefExpr | CXCursor_MemberRefExpr))
+        .map(Cursor::referenced);
+    let variables: Vec<_> =
+        named.filter(|it| matches!(it.kind(), CXCursor_VarDecl | CXCursor_ParmDecl)).collect();
+    let is_constant = variables
+        .iter()
+        .all(|it| it.is_static() || it.ty().is_const() || it.ty().pointee().is_some());
+    variables.into_iter().filter(|it| is_constant && it.is_static()).map(Cursor::name).collect()
+}

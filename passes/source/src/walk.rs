@@ -1,6 +1,7 @@
 //! One pass over the project's declarations, with the names that are in scope.
 
 use crate::ffi::{Cursor, Type};
+use crate::statics::aliased_by;
 use crate::types::Types;
 use crate::{Request, Source};
 use clang_sys::*;
@@ -37,7 +38,9 @@ pub fn walk<'u>(source: &Source<'u>, request: &Request, declarations: &[Cursor<'
         is_switch_folded: false,
     };
     declarations.iter().for_each(|&declaration| walker.declaration(declaration, ""));
-    UnitSyntax { types: walker.types.all, ..walker.syntax }
+    let own = declarations.iter().filter(|&&declaration| source.span(declaration).is_some());
+    let aliased = own.flat_map(|it| it.descendants()).flat_map(aliased_by).collect();
+    UnitSyntax { types: walker.types.all, aliased, ..walker.syntax }
 }
 
 impl<'u> Walker<'_, 'u> {

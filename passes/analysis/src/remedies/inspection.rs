@@ -66,6 +66,8 @@ impl Search<'_, '_> {
             let mut atoms = Vec::new();
             Test::Apart { first: range.clone(), second: range.clone(), may_be_identical: false }
                 .collect_atoms(&mut atoms);
+            // Otherwise each iteration claims the same.
+            let atoms_vary = atoms.iter().any(is_inspected);
             for cell in
                 atoms.into_iter().filter(|atom| matches!(atom, Atom::Cell(_)) && is_inspected(atom))
             {
@@ -81,6 +83,7 @@ impl Search<'_, '_> {
                     loads.into_iter().find_map(|load| self.read_in_each(region.home(load), id?))?,
                 ));
             }
+            (!is_write || atoms_vary).then_some(())?;
             claims.push(Claim { count, range, is_write });
         }
         let mut atoms = Vec::new();

@@ -117,7 +117,13 @@ impl Search<'_, '_> {
             it.address
                 .is_some_and(|it| matches!(self.evaluator.region.body[it].op, Op::Field { .. }))
         };
+        let is_element = |it: &&Access| {
+            it.bytes.as_ref().zip(it.base.as_ref()).is_some_and(|(it, base)| {
+                (&it.start - Poly::from(base)).divide_exactly(&bytes.into()).is_some()
+            })
+        };
         let is_plain = bytes <= 8
+            && group.iter().all(is_element)
             && !group.iter().any(is_member)
             && self.sharing_base(members[0])? == members
             && handles.iter().all(|it| !matches!(it, Handle::Static { .. }));

@@ -4,6 +4,7 @@ use super::counting::{self, Counting};
 use super::{Question, Surroundings, Target, guard, hazards, ordering, targets};
 use crate::accesses::{Access, Effects, Name, Standing};
 use crate::configuration::Configuration;
+use crate::dependence::may_meet;
 use crate::evaluate::Evaluator;
 use crate::readable::readable_cells;
 use crate::region::{Region, name_of};
@@ -21,6 +22,7 @@ use parcc_model::position::{Position, Span};
 use parcc_model::proof::{Given, Proof, Role};
 use parcc_model::remedy::{Expense, Ordered, Remedies};
 use parcc_model::syntax::Head;
+use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 
 /// The solver's budget for one attempt: a second or two.
@@ -99,10 +101,17 @@ impl Case<'_> {
         }
         obstacles.extend(counting.as_ref().err().map(|obstacle| (obstacle.clone(), None)));
         outcome.remedies.deferred.extend(scalars.deferred.iter().cloned());
+        let is_numbered = counting.as_ref().is_ok_and(|it| it.variable.is_none());
+        if is_numbered && !avoided.checks.is_empty() {
+            obstacles.push((
+                Code::Remedy.about("make its error checks first", &[region.span.start]),
+                None,
+            ));
+        }
         outcome.remedies.checks = avoided.checks.clone();
         outcome.remedies.ordered = ordered.map(|statements| Ordered {
             statements,
-            held: ordering::held(self, statements, &scalars.roles),
+            held: ordering::held(self, statements, &scalars.roles).filter(|_| !is_numbered),
         });
         let takes_turns = ordered.is_some() || !outcome.remedies.deferred.is_empty();
         let unordered = scalars.roles.iter().filter(|(_, role)| takes_turns && role.needs_order());
@@ -160,9 +169,18 @@ impl Case<'_> {
             Ok(outcome) => return Ok(Some(outcome)),
             Err((write, other)) => (&search.accesses[write], &search.accesses[other]),
         };
-        // A trace does not see into library functions.
-        let is_untraced =
-            |access: &Access| access.is_write && access.objects.meets(&self.effects.untraced);
+        // A trace does not see into library functions, nor the start of the head. Within a macro, it
+        // cannot tell a fixed part of one variable from a private variable.
+        let private: FxHashSet<_> = private_places(region).collect();
+        let is_untraced = |access: &Access| {
+            let is_in_head = access.instruction.is_some_and(|it| !region.is_in_loop(it));
+            let is_fixed = access.instruction.is_some()
+                && matches!(access.base, Some(Atom::Address(_)))
+                && access.bytes.as_ref().is_some_and(|it| !it.start.varies());
+            (access.is_write && access.objects.meets(&self.effects.untraced))
+                || (is_in_head || is_fixed && private.contains(&access.position))
+                    && search.accesses.iter().any(|write| write.is_write && may_meet(write, access))
+        };
         if question.trusts_trace && !search.accesses.iter().any(is_untraced) {
             Ok(None)
         } else if budget.is_spent() {
@@ -211,9 +229,6 @@ impl Case<'_> {
         let relies_on_evaluation = !region.lifted.is_empty()
             || scalars.roles.iter().any(|(_, role)| matches!(role, Role::Linear(_)));
         let is_plain = outcome.remedies == Remedies::default();
-        let marks = region
-            .values()
-            .filter(|&value| matches!(region.body[value].op, Op::Get(_) | Op::Set(_)));
         Proof {
             counter: counting.variable,
             is_counter_used_after: counting.is_used_after,
@@ -238,7 +253,7 @@ impl Case<'_> {
             ties: configuration.ties.iter().cloned().chain(more_ties).unique().collect(),
             lengths: configuration.symbolic_lengths(),
             assumptions,
-            private_places: marks.map(|value| region.body[value].position).unique().collect(),
+            private_places: private_places(region).unique().collect(),
             is_irregular: counting::is_irregular(region, &nest),
             nest,
         }
@@ -253,6 +268,12 @@ impl Case<'_> {
         };
         name_of(program, body, address, &|place| self.surroundings.word_at(place))
     }
+}
+
+fn private_places<'r>(region: &'r Region) -> impl Iterator<Item = Position> + 'r {
+    let marks =
+        region.values().filter(|&value| matches!(region.body[value].op, Op::Get(_) | Op::Set(_)));
+    marks.map(|value| region.body[value].position)
 }
 
 fn failure(obstacles: Obstacles, evaluator: &mut Evaluator) -> Failure {

@@ -7,7 +7,6 @@ use parcc_model::ir::{Op, SlotId, ValueId, Variable};
 use parcc_model::position::{Position, Span};
 use parcc_model::proof::{Proof, Role};
 use parcc_model::remedy::{Expense, Held};
-use parcc_model::syntax::Head;
 use rustc_hash::FxHashSet;
 
 const MOST_ATTEMPTS: usize = 4;
@@ -69,14 +68,27 @@ pub fn held(case: &Case, section: Span, roles: &[(Variable, Role)]) -> Option<Ve
                 .iter()
                 .any(|&root| matches!(original[root].op, Op::Local(_)))
     };
-    let is_numbered = matches!(syntax.head, Head::Parts { counter: None, .. });
+    // Such as the length of an array type.
+    let uses_unnamed_value = |value: ValueId| {
+        !matches!(body[value].op, Op::Get(_) | Op::Phi { .. })
+            && body[value].operands.iter().any(|it| region.is_in_loop(*it) && !is_inside(it))
+    };
     let is_cleanup = |value: ValueId| body[value].anchor >= section.end && region.acts(value);
     let names = syntax.references.iter().map(|it| (&it.name, it.declared)).unique();
-    if is_numbered
-        // Otherwise it may have a label.
-        || !syntax.can_be_copied
+    let may_have_label = !syntax.can_be_copied;
+    if may_have_label
+        || region.values().filter(is_inside).any(uses_unnamed_value)
         || region.values().any(is_cleanup)
-        || !names.filter(|it| !section.contains(it.1) && syntax.references.iter().any(|used| used.name == *it.0 && used.expanded_at >= start)).map(|it| it.0).all_unique()
+        || !names
+            .filter(|it| {
+                !section.contains(it.1)
+                    && syntax
+                        .references
+                        .iter()
+                        .any(|used| used.name == *it.0 && used.expanded_at >= start)
+            })
+            .map(|it| it.0)
+            .all_unique()
         || syntax.body.continues.iter().any(|&at| at < start)
         || original.placed().any(points_at_local)
         || case.effects.touches_own_memory(region, &is_inside)
@@ -110,7 +122,11 @@ pub fn held(case: &Case, section: Span, roles: &[(Variable, Role)]) -> Option<Ve
         let is_inner = region.span.contains(reference.declared);
         match role {
             Some(Role::InOrder | Role::Reduction { .. }) => continue,
-            Some(Role::Private { .. }) if is_assigned && reads.iter().all(is_own) => continue,
+            Some(Role::Private { keeps_first: false, .. })
+                if is_assigned && reads.iter().all(is_own) =>
+            {
+                continue;
+            }
             _ if is_assigned => return None,
             _ if !is_inner && !reads.iter().any(is_changed) => continue,
             _ if reference.is_static || !(reference.is_reference || reference.is_small_value) => {

@@ -60,6 +60,23 @@ pub fn test(evaluator: &mut Evaluator, target: &Target) -> Option<Test> {
     let function = &program.functions[program.symbols[target.symbol].definitions()[0]];
     Some(Test::Calls {
         pointer: pointer.as_atom().filter(|it| !it.varies())?.clone(),
-        function: function.name.clone(),
+        function: qualified(&program.symbols[target.symbol].name, &function.name)?,
     })
+}
+
+/// The name that means a function anywhere, from its mangled name: not that of a template's instance.
+fn qualified(symbol: &str, name: &str) -> Option<String> {
+    let Some(mangled) = symbol.strip_prefix("_Z") else { return Some(name.into()) };
+    let (mut rest, mut path) = (mangled.trim_start_matches('N'), String::new());
+    loop {
+        rest = rest.trim_start_matches('L');
+        let digits = rest.find(|c: char| !c.is_ascii_digit())?;
+        let (part, after) = rest[digits..].split_at_checked(rest[..digits].parse().ok()?)?;
+        // What an unnamed namespace holds could be hidden by another function of its name.
+        (part != "_GLOBAL__N_1").then_some(())?;
+        (path, rest) = (format!("{path}::{part}"), after);
+        if !mangled.starts_with('N') || rest.starts_with('E') {
+            return (part == name).then_some(path);
+        }
+    }
 }

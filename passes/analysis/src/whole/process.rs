@@ -65,7 +65,7 @@ impl WholeProgram {
             .or_else(|| fork().map(|site| about(Code::Fork, site)))
     }
 
-    /// Whether any thread may use a stream, and touches none of the program's code or memory by that.
+    /// Whether any thread may use a stream, without an exception, and apart from the program's code and memory.
     pub(crate) fn has_plain_streams(&self) -> bool {
         let is_own = |&function: &FunctionId| {
             self.program.files[self.program.functions[function].position.file].is_own
@@ -74,8 +74,10 @@ impl WholeProgram {
             symbol.definitions().iter().any(is_own)
                 && STREAM_BUFFER_METHODS.iter().any(|method| symbol.name.contains(method))
         };
+        let makes_streams_throw =
+            |symbol: &Symbol| symbol.name.ends_with("10exceptionsESt12_Ios_Iostate");
         self.calls_to(&SPECIAL_STREAMS).next().is_none()
-            && !self.program.symbols.iter().any(is_override)
+            && !self.program.symbols.iter().any(|it| is_override(it) || makes_streams_throw(it))
     }
 
     /// Whether the program's own code runs when it exits, while other threads would still be at work.

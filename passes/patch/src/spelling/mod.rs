@@ -87,10 +87,14 @@ impl<'s> Speller<'s> {
             Test::Any(facts) => self.any(facts)?,
             Test::Calls { pointer, function } => match self.scalar(pointer)? {
                 Scalar::Plain(pointer, _)
-                    if !self.is_member(function)
-                        && self.site.syntax.scope.iter().all(|it| it.name != *function) =>
+                    if self.site.syntax.scope.iter().all(|it| it.name != *function) =>
                 {
-                    self.require(format!("{pointer} == &{function}"))
+                    let scope = if self.site.dialect.is_cxx && !function.starts_with(':') {
+                        "::"
+                    } else {
+                        ""
+                    };
+                    self.require(format!("{pointer} == &{scope}{function}"))
                 }
                 _ => return Err(self.nameless(&format!("`{function}`"))),
             },
