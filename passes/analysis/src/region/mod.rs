@@ -178,7 +178,10 @@ impl<'w> Region<'w> {
             .rev()
             .filter_map(|(slot, sets)| Some((slot, sets.into_iter().exactly_one().ok()?)));
         let before = only.filter(|&(slot, set)| {
-            !self.assigned.contains(&slot) && self.cfg.dominates(self.home(set), self.header())
+            let is_in_source = !self.body.slots[slot].variable.name.starts_with("__vla");
+            is_in_source
+                && !self.assigned.contains(&slot)
+                && self.cfg.dominates(self.home(set), self.header())
         });
         before.map(|(slot, set)| (self.body.underlying(self.body[set].operands[0]), slot)).collect()
     }

@@ -16,6 +16,9 @@ const MOST_SPLITS: usize = 3;
 /// How many times a product is replaced by a bound of one factor, in one proof.
 const MOST_STEPS: u32 = 5;
 
+/// A larger elimination counts as several.
+const WORK_OF_ELIMINATION: usize = 10_000;
+
 /// The eliminations that one region may still make. Once it is spent, nothing more is shown.
 pub struct Budget(Cell<u32>);
 
@@ -28,8 +31,8 @@ impl Budget {
         self.0.get() == 0
     }
 
-    fn spend(&self) -> bool {
-        self.0.replace(self.0.get().saturating_sub(1)) > 0
+    fn spend(&self, work: usize) {
+        self.0.set(self.0.get().saturating_sub(1 + (work / WORK_OF_ELIMINATION) as u32));
     }
 }
 
@@ -190,11 +193,13 @@ impl<'b> System<'b> {
     }
 
     fn project(&self, facts: &[Fact], keep: &dyn Fn(&Monomial) -> bool) -> Option<Vec<Poly>> {
-        if self.budget.spend() {
-            elimination::project(facts.iter(), keep)
-        } else {
-            Some(Vec::new())
+        if self.budget.is_spent() {
+            return Some(Vec::new());
         }
+        let mut work = 0;
+        let found = elimination::project(facts.iter(), keep, &mut work);
+        self.budget.spend(work);
+        found
     }
 }
 
