@@ -53,6 +53,9 @@ static void kinds(struct solver *solver, int *heap, int n, int m) {
             partly[0] = i;
         out[i] += partly[0];
     }
+    unsigned seed = 1;
+    for (int i = 0; i < n; i++) // blocked: dependence
+        out[i] += rand_r(&seed) % 9;
     printf("%d %d %d\n", local[7], heap[0], large[1]);
     free(heap), free(solver->work);
 }

@@ -12,7 +12,7 @@ int main(int argc, char **argv) {
         for (int j = 0; j < m; j++)
             sum += 1.0 / (i + j + 1);
     }
-    for (int i = 0; i < n; i++) { // assumed
+    for (int i = 0; i < n; i++) { // proven
         last = i;
         for (int j = 0; j < m; j++)
             sum += 1.0 / (i + j + 1);

@@ -3,6 +3,7 @@
 use super::judge::{Region, Safe};
 use super::{Context, identity, measurements};
 use itertools::Itertools;
+use parcc_model::assumption::Assumption;
 use parcc_model::build::UnitId;
 use parcc_model::finding;
 use parcc_model::obstacle::{Code, Obstacle};
@@ -10,7 +11,9 @@ use parcc_model::position::{Position, Span};
 use parcc_model::program::FunctionId;
 use parcc_model::proof::Proof;
 use parcc_model::remedy::{Purpose, Remedies};
-use parcc_model::trace::{DependenceKind, Observation, Place, Site, TracePlan, Watched};
+use parcc_model::trace::{
+    Dependence, DependenceKind, Observation, Place, Site, TracePlan, Watched,
+};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 
@@ -20,6 +23,8 @@ pub struct Open {
     pub obstacles: Vec<Obstacle>,
     pub may_be_safe: bool,
     is_observed: bool,
+    /// The number of arrays that threads would have copies of.
+    scratch: usize,
     units: BTreeSet<UnitId>,
     private_places: Vec<Position>,
 }
@@ -41,8 +46,27 @@ impl Open {
         let units: BTreeSet<_> = holders.map(|(unit, _)| unit.id).collect();
 
         let seen = observation(context, statement);
-        let is_sampled = !context.costs.loops[&statement].sampled.is_empty();
-        let has_conflict = is_sampled || seen.is_some_and(|seen| seen.has_conflict);
+        let scratch = proofs.iter().flat_map(|proof| &proof.scratch_places);
+        let scratch = scratch
+            .map(|places| places.map(|it| context.files.place(it)))
+            .into_group_map_by(|it| it[0].clone());
+        let is_scratch = |site: &Site| {
+            let mut known =
+                site.places.first().and_then(|it| scratch.get(it)).into_iter().flatten();
+            known.any(|it| site.places.contains(&it[1]))
+        };
+        let is_harmless = |it: &&Dependence| {
+            it.kind != DependenceKind::ReadAfterWrite
+                && is_scratch(&it.earlier)
+                && is_scratch(&it.later)
+        };
+        let is_sampled = !context.costs.loops[&statement].sampled.iter().all(|it| is_harmless(&it));
+        // The list of dependences may have overflowed, so they are counted.
+        let has_conflict = is_sampled
+            || seen.is_some_and(|seen| {
+                seen.conflicts
+                    > seen.dependences.iter().filter(is_harmless).map(|it| it.count).sum()
+            });
         let is_observed = !has_conflict
             && seen.is_some_and(|seen| {
                 seen.has_repeated && !seen.is_partial && seen.untraced_units.is_disjoint(&units)
@@ -57,6 +81,7 @@ impl Open {
             may_be_safe: is_observed || (was_accepted && !has_conflict),
             is_observed,
             units,
+            scratch: proofs.iter().map(|it| it.remedies.copies.len()).max().unwrap_or(0),
             private_places,
         }
     }
@@ -72,7 +97,10 @@ pub fn cross_check(
     if let Some(open) = open {
         let is_unchanged =
             identity::acceptance(context, &identity::id(context, statement), &safe.texts).is_some();
-        return if open.is_observed || is_unchanged {
+        // The trace was judged with scratch memory copied.
+        let lacks_copies = open.scratch > safe.plan.proof.remedies.copies.len()
+            && safe.plan.proof.assumptions.contains(&Assumption::Observed);
+        return if (open.is_observed || is_unchanged) && !lacks_copies {
             Ok(safe)
         } else {
             Err(open.obstacles.clone())
@@ -120,6 +148,10 @@ pub fn trace_plan(context: &Context, regions: &[Region]) -> TracePlan {
     TracePlan {
         units: context.units.iter().map(|unit| unit.id).collect(),
         open_loops: open().map(|(span, _)| context.files.place(span.start)).collect(),
+        thorough_loops: open()
+            .filter(|it| it.1.scratch > 0)
+            .map(|(span, _)| context.files.place(span.start))
+            .collect(),
         heavy_bodies: context
             .costs
             .graph

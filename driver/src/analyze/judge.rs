@@ -41,7 +41,7 @@ pub struct Safe {
 type Parsed = FxHashMap<usize, Result<UnitSyntax, String>>;
 
 pub fn judge(context: &Context, hot: &[Span]) -> Result<Vec<Region>> {
-    let screened: Vec<_> = hot.par_iter().map(|&span| screen(context, span, true)).collect();
+    let screened: Vec<_> = hot.par_iter().map(|&span| screen(context, span, true, None)).collect();
     let survivors = hot
         .iter()
         .zip(&screened)
@@ -65,17 +65,29 @@ pub fn judge(context: &Context, hot: &[Span]) -> Result<Vec<Region>> {
         }
     };
     // Where a remedy cannot be written, a trace may still show that none is needed.
-    let finish = |(&span, screened): (&Span, Screened)| match finish_with(span, screened, true) {
-        Region { verdict: Err(first), .. }
-            if first.iter().any(|it| matches!(it.code, Code::Remedy | Code::NoName)) =>
-        {
-            let plain = finish_with(span, screen(context, span, false), false);
-            let all = |more: Vec<Obstacle>| {
-                more.iter().chain(first.iter().filter(|it| !more.contains(it))).cloned().collect()
-            };
-            Region { verdict: plain.verdict.map_err(all), ..plain }
+    let finish = |(&span, screened): (&Span, Screened)| {
+        let was_promising = screened.0.is_ok();
+        match finish_with(span, screened, true) {
+            Region { verdict: Err(first), .. }
+                if first.iter().any(|it| matches!(it.code, Code::Remedy | Code::NoName)) =>
+            {
+                let plain = finish_with(span, screen(context, span, false, None), false);
+                let all = |more: Vec<Obstacle>| {
+                    more.iter()
+                        .chain(first.iter().filter(|it| !more.contains(it)))
+                        .cloned()
+                        .collect()
+                };
+                Region { verdict: plain.verdict.map_err(all), ..plain }
+            }
+            // Without the syntax, some statements seemed fit to run in order.
+            Region { verdict: Err(first), open: None, .. }
+                if was_promising && first.iter().all(|it| it.code == Code::Dependence) =>
+            {
+                finish_with(span, screen(context, span, true, Some(first)), true)
+            }
+            region => region,
         }
-        region => region,
     };
     Ok(hot.par_iter().zip(screened).map(finish).collect())
 }
@@ -91,7 +103,13 @@ struct Approach {
 /// The functions that a loop may call, if it may be safe.
 type Screened = (Result<FxHashSet<FunctionId>, Vec<Obstacle>>, Option<Open>);
 
-fn screen(context: &Context, statement: Span, rewrites: bool) -> Screened {
+/// `known` is what blocks the loop without a trace, if that has been tried.
+fn screen(
+    context: &Context,
+    statement: Span,
+    rewrites: bool,
+    known: Option<Vec<Obstacle>>,
+) -> Screened {
     let hosts = &context.costs.loops[&statement].hosts;
     let prove_all = |trusts_trace| {
         let proofs = hosts.iter().map(|&host| {
@@ -109,7 +127,7 @@ fn screen(context: &Context, statement: Span, rewrites: bool) -> Screened {
     };
     let reaches = || nesting::reaches(context, statement);
     let refusal = || context.files.refusal(statement.start.file);
-    match prove_all(false) {
+    match known.map_or_else(|| prove_all(false), Err) {
         Ok(_) if let Some(refusal) = refusal() => {
             (Err(vec![Code::NotPatchable.about(refusal, &[statement.start])]), None)
         }

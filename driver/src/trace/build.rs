@@ -165,9 +165,10 @@ impl Builder<'_> {
                         self.is_thorough && self.plan.heavy_bodies.contains(start)
                     }
                 };
+                let has_scratch = matches!(&watched, Watched::Loop(keyword) if self.plan.thorough_loops.contains(keyword));
                 is_chosen.then(|| {
                     self.loops.number(watched) << 1
-                        | if self.is_thorough { THOROUGH_LOOP } else { 0 }
+                        | if self.is_thorough || has_scratch { THOROUGH_LOOP } else { 0 }
                 })
             };
             let site_number = |places: Vec<Place>, names_variable: bool| {

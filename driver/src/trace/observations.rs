@@ -73,7 +73,7 @@ impl Observations {
                 (seen.runs + 1, seen.iterations.saturating_add(iterations));
             seen.has_repeated |= iterations > record.entries;
             seen.is_partial |= record.missed > 0 || trace.has_failed != 0;
-            seen.has_conflict |= record.conflicts > 0;
+            seen.conflicts = seen.conflicts.saturating_add(record.conflicts);
             seen.untraced_units.extend(&untraced);
         }
         for conflict in trace.conflicts.iter().filter(|conflict| conflict.count > 0) {

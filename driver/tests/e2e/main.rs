@@ -4,6 +4,7 @@ mod analysis;
 mod build_systems;
 mod compiler;
 mod distributed;
+mod explanations;
 mod fallback;
 mod hosts;
 mod links;

@@ -15,8 +15,8 @@ int main(int argc, char **argv) {
     for (int i = 0; i < 1000; i++) {
         unsigned *own = malloc(64), near[40];
         memset(own, i, 64);
-        near[i % 40] = stir(own[i % 16]);
-        cells[i * step % 1000] += near[i % 40];
+        near[i % 40] = own[i % 16];
+        cells[i * step % 1000] ^= stir(near[i % 40]);
         if (argc > 2)
             rare[i] = 1;
         free(own);
@@ -133,6 +133,53 @@ fn what_a_library_function_writes_is_never_observed() {
     );
     sandbox.run(&format!("{BUILD}; PARCC_TRACE=all ./app 7 || true"));
     assert_eq!(state(&region(&sandbox, "--assume observed", 8)), ("blocked", false));
+}
+
+#[test]
+fn what_a_trace_cannot_see_is_never_observed() {
+    for statement in [
+        "for (int i = from[0]; i < 100; i++) from[hash(i)] = 9;",
+        "for (int i = 0; i < 100; i++) { STEP(i); from[hash(i)] = state[1 + i % 2]; }",
+    ] {
+        let sandbox = Sandbox::empty();
+        sandbox.write(
+            "app.c",
+            &format!(
+                "#define STEP(i) (state[0] = state[0] / 2 + (i))
+                int from[100], state[4];
+                static int hash(unsigned x) {{ while (x > 5000) x /= 7; return x; }}
+                int main(void) {{
+                    {statement}
+                }}"
+            ),
+        );
+        sandbox.run("$CC -O1 app.c -o app; ./app; PARCC_TRACE=all ./app");
+        assert_eq!(state(&region(&sandbox, "--all --assume observed", 5)), ("blocked", false));
+    }
+}
+
+#[test]
+fn a_local_array_is_copied_while_no_value_passes_through_it() {
+    let sandbox = Sandbox::empty();
+    sandbox.write(
+        "app.c",
+        "int out[100];
+        static void put(int *to, int at, int value) { to[at] = value; }
+        int main(int argc, char **argv) {
+            int work[8];
+            for (int i = 0; i < 100; i++) {
+                for (int j = 0; j < 8; j++)
+                    put(work, (j ^ 5) & (i && argc > 1 ? 6 : 7), i + j);
+                out[i] = work[1] + work[4];
+            }
+            return out[99] == !argv;
+        }",
+    );
+    sandbox.run("$CC -O1 app.c -o app; ./app; parcc analyze; PARCC_TRACE=full ./app");
+    assert_eq!(state(&region(&sandbox, "--all --assume observed", 5)), ("assumed", true));
+    assert!(sandbox.run("cat .parcc/patches/*").contains("private(work)"));
+    sandbox.run("PARCC_TRACE=full ./app partly");
+    assert_eq!(state(&region(&sandbox, "--all --assume observed", 5)), ("blocked", false));
 }
 
 #[test]

@@ -150,6 +150,8 @@ const RULES: &[(&str, &[&str])] = &[
             "for (j = $width; j >= 0; j -= $step) T[j] = i;\n",
             "for (j = 0; j < $width; j++) T[2 * j] = i, T[2 * j + $small] = j;\n",
             "T[m] = i;\n",
+            "first[i] += rand_r(T);\n",
+            "snprintf((char *)T, 4 * m, \"%d\", i);\n",
         ],
     ),
     (

@@ -24,7 +24,10 @@ pub struct Model {
 pub enum Use {
     Ignores,
     Reads(Size),
+    /// May write any of the bytes, and read them first.
     Writes(Size),
+    /// Writes all the bytes, and reads none.
+    Fills(Size),
     /// Writes there a pointer: one like the function's result.
     Stores(Returns),
     Frees,
@@ -90,7 +93,7 @@ const MATHS: [(&str, &[Use], Conduct); 5] = [
         &[Ignores],
         SetsErrno,
     ),
-    ("frexp", &[Ignores, Writes(Bytes(4))], Plain),
+    ("frexp", &[Ignores, Fills(Bytes(4))], Plain),
     ("modf sincos", &[Ignores, WRITES], SetsErrno),
     ("lgamma gamma", &[Ignores], HiddenState),
 ];
@@ -130,9 +133,9 @@ const OTHERS: &[(&str, &[Use], Returns, Conduct)] = &[
     ("memcmp bcmp", &[Reads(Argument(2))], Foreign, Plain),
     ("strchr strrchr strstr strpbrk memchr", &[READS], First, Plain),
     ("strcpy stpcpy strcat strncat", &[WRITES, READS], First, Plain),
-    ("strncpy", &[Writes(Argument(2)), READS], First, Plain),
-    ("memset __memset_chk", &[Writes(Argument(2)), Ignores], First, Plain),
-    ("bzero", &[Writes(Argument(1)), Ignores], Foreign, Plain),
+    ("strncpy", &[Fills(Argument(2)), READS], First, Plain),
+    ("memset __memset_chk", &[Fills(Argument(2)), Ignores], First, Plain),
+    ("bzero", &[Fills(Argument(1)), Ignores], Foreign, Plain),
     ("sprintf", &[WRITES, READS, Prints], Foreign, Plain),
     ("snprintf", &[Writes(Argument(1)), Ignores, READS, Prints], Foreign, Plain),
     ("_ZNSo5writeE* _ZNSi4readE*", &[WRITES, Transfers], First, Stream),

@@ -31,6 +31,9 @@ pub struct Proof {
     pub entry_test: Option<Fact>,
     /// Where the loop reads and assigns variables that are not in shared memory.
     pub private_places: Vec<Position>,
+    /// Where it uses scratch memory of which a trace must show that no value passes through it: the
+    /// place of each access, and the place in the loop that leads to it.
+    pub scratch_places: Vec<[Position; 2]>,
     /// The proof holds where all of these do.
     pub guard: Vec<Test>,
     /// Where the guard fails, even one thread may not run the loop as OpenMP would.

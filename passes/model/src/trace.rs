@@ -30,6 +30,8 @@ pub struct TracePlan {
     pub units: BTreeSet<UnitId>,
     /// The keywords of the loops that only a trace can decide.
     pub open_loops: BTreeSet<Place>,
+    /// Those among them that have scratch memory, so that a conflict does not settle them.
+    pub thorough_loops: BTreeSet<Place>,
     /// The bodies that have several heavy statements.
     pub heavy_bodies: BTreeSet<Place>,
     /// The units that open loops may run code of.
@@ -61,8 +63,8 @@ pub struct Observation {
     pub is_partial: bool,
     /// The units whose code was not traced in some of those runs.
     pub untraced_units: BTreeSet<UnitId>,
-    /// Two iterations touched one byte, and no clause separates them.
-    pub has_conflict: bool,
+    /// How often two iterations touched one byte that no private variable holds.
+    pub conflicts: u64,
     pub dependences: Vec<Dependence>,
 }
 

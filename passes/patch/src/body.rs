@@ -26,7 +26,7 @@ pub fn rewritten(site: &Site, plan: &Plan, clauses: &Clauses, layout: &Layout) -
     let (proof, syntax, body) = (&plan.proof, site.syntax, &site.syntax.body);
     let refusal = |what: &str| Code::Remedy.about(what, &[proof.nest[0].span.start]);
     let (mut first, mut last, mut changes) =
-        (clauses.iteration_start.clone(), None, clauses.changes.clone());
+        (clauses.iteration_start.clone(), clauses.iteration_end.clone(), clauses.changes.clone());
     if let (None, Head::Parts { test, step, .. }) = (&proof.counter, &syntax.head) {
         let (index, count, text) =
             (index_name(site), count_name(site), |part: &std::ops::Range<usize>| {
@@ -48,15 +48,17 @@ pub fn rewritten(site: &Site, plan: &Plan, clauses: &Clauses, layout: &Layout) -
                 .then(|| text(test).map(|test| format!("(void)({test});")))
                 .transpose()?,
         );
-        last = Some(text(step)?).filter(|step| !step.is_empty()).map(|step| format!("{step};"));
+        last.extend(
+            Some(text(step)?).filter(|step| !step.is_empty()).map(|step| format!("{step};")),
+        );
     }
     changes.extend(ordering::changes(site, plan, &clauses.frame, layout)?);
     let (inner, outer) = (layout.new_line(1), layout.new_line(0));
     let lines = |lines: &[String]| lines.iter().map(|line| format!("{inner}{line}")).join("");
-    let must_catch = last.is_some() && !body.continues.is_empty();
-    if body.is_braced && last.is_none() && !site.dialect.is_old {
+    let must_catch = !last.is_empty() && !body.continues.is_empty();
+    if body.is_braced && last.is_empty() && !site.dialect.is_old {
         changes.push((body.bytes.start + 1, 0, lines(&first)));
-    } else if !first.is_empty() || last.is_some() {
+    } else if !first.is_empty() || !last.is_empty() {
         let gap = site.text[..body.bytes.start].trim_end().len();
         let is_commented = site.text[syntax.bytes.start..gap].contains_str("//");
         let (open, close) = if must_catch { ("do ", " while (0);") } else { ("", "") };
@@ -65,7 +67,7 @@ pub fn rewritten(site: &Site, plan: &Plan, clauses: &Clauses, layout: &Layout) -
             body.bytes.start - gap,
             format!("{}{{{}{inner}{open}", if is_commented { &outer } else { " " }, lines(&first)),
         ));
-        changes.push((body.bytes.end, 0, format!("{close}{}{outer}}}", lines(last.as_slice()))));
+        changes.push((body.bytes.end, 0, format!("{close}{}{outer}}}", lines(&last))));
         if !site.text[gap..body.bytes.start].contains(&b'\n') || body.is_braced {
             changes.extend(indented(site, body.bytes.clone(), layout));
         }

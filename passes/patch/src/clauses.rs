@@ -28,6 +28,7 @@ pub struct Clauses {
     /// In a clause of `parallel for`, clang reads garbage for a variable that the body does not name.
     must_split: bool,
     pub iteration_start: Vec<String>,
+    pub iteration_end: Vec<String>,
     pub before_last: Vec<String>,
     /// Each iteration must know whether it is the last.
     pub counts_down: bool,
@@ -59,6 +60,10 @@ impl Clauses {
             .zip(clauses)
             .filter(|it| it.1.0)
             .for_each(|(rank, clause)| self.list(rank, clause.1, name));
+    }
+
+    pub fn keeps_last_values(&self) -> bool {
+        self.lists.keys().any(|it| it.1 == "lastprivate(")
     }
 
     /// Whether the loop needs a region of its own around it.
@@ -114,11 +119,6 @@ pub fn clauses<'s>(
                     .collect()
             }
         });
-    }
-    // clang would end the loop with a barrier, at which a thread waits with its turn not taken.
-    if !found.after_loop.is_empty() && found.lists.keys().any(|it| it.1 == "lastprivate(") {
-        return Err(Code::Remedy
-            .about("keep a last value beside a sum in order", &[proof.nest[0].span.start]));
     }
     let dynamic = if found.before_last.is_empty() || proof.remedies.ordered.is_some() {
         "dynamic"

@@ -43,6 +43,13 @@ pub fn defer(site: &Site, plan: &Plan, found: &mut Clauses) -> Spelled<()> {
         plan.log_size
     ));
     found.iteration_start.push(format!("parcc_begin_iteration(&{log});"));
+    // clang then ends the loop with a barrier, at which no thread may wait with a turn still to take.
+    if found.keeps_last_values() {
+        found.counts_down = true;
+        found
+            .iteration_end
+            .push(format!("parcc_end_iteration(&{log}, {});", fresh_name(site, "iterations_left")));
+    }
     found.after_loop.push(format!("parcc_close_log(&{log});"));
     Ok(())
 }

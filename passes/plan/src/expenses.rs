@@ -16,6 +16,8 @@ const SECONDS_PER_TURN: f64 = 4e-7;
 const SECONDS_PER_SMALL_STEP: f64 = 2e-9;
 /// A remedy may cost this share of a loop's time.
 const MOST_SHARE: f64 = 0.3;
+/// Statements in order overlap the other threads' work, so their time counts in part.
+const WEIGHT_OF_ORDER: f64 = 0.7;
 
 pub fn affords(costs: &Costs, statement: Span, expense: Expense) -> bool {
     let cost = &costs.loops[&statement];
@@ -61,7 +63,7 @@ fn seconds(costs: &Costs, statement: Span, expense: Expense) -> f64 {
             };
             let share = lines.range(section.start.line..).map(|it| it.1).sum::<f64>()
                 / lines.values().sum::<f64>();
-            share * cost.seconds + cost.iterations as f64 * SECONDS_PER_SMALL_STEP
+            WEIGHT_OF_ORDER * share * cost.seconds + cost.iterations as f64 * SECONDS_PER_SMALL_STEP
         }
         Expense::Checks => cost.iterations as f64 * SECONDS_PER_SMALL_STEP,
     }

@@ -51,7 +51,7 @@ pub fn carried(
         });
         let dependence =
             Dependence { kind: reuse.kind, earlier, later, distance: Some(distance), count: 1 };
-        (!(reuse.is_local && is_in_callee) && !allocates(program, changes.keys().copied()))
+        (!(reuse.is_local && is_in_callee || allocates(program, changes.keys().copied())))
             .then_some((span, dependence))
     };
     profile.reuses.iter().filter_map(describe).collect()

@@ -18,6 +18,7 @@ use itertools::Itertools;
 use parcc_model::atom::Atom;
 use parcc_model::guard::{Fact, Test};
 use parcc_model::ir::ValueId;
+use parcc_model::position::Position;
 use parcc_model::remedy::{Claim, Copied, Expense, Handle, Purpose, Remedies, Update};
 use rustc_hash::FxHashSet;
 
@@ -45,6 +46,8 @@ pub struct Outcome {
     /// Where a test fails, the remedies are wrong even on one thread.
     pub needs_original: bool,
     pub reorders_floats: bool,
+    pub rests_on_trace: bool,
+    pub scratch_places: Vec<[Position; 2]>,
     pub readable: Vec<(Atom, Vec<Fact>)>,
 }
 

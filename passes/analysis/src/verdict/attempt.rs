@@ -1,10 +1,9 @@
 //! One attempt at a proof.
 
 use super::counting::{self, Counting};
-use super::{Question, Surroundings, Target, guard, hazards, ordering, targets};
+use super::{Question, Surroundings, Target, guard, hazards, observed, ordering, targets};
 use crate::accesses::{Access, Effects, Name, Standing};
 use crate::configuration::Configuration;
-use crate::dependence::may_meet;
 use crate::evaluate::Evaluator;
 use crate::readable::readable_cells;
 use crate::region::{Region, name_of};
@@ -15,14 +14,13 @@ use itertools::Itertools;
 use parcc_model::assumption::Assumption;
 use parcc_model::atom::Atom;
 use parcc_model::guard::{Fact, Test};
-use parcc_model::ir::{Op, ValueId};
+use parcc_model::ir::ValueId;
 use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::poly::Poly;
 use parcc_model::position::{Position, Span};
 use parcc_model::proof::{Given, Proof, Role};
 use parcc_model::remedy::{Expense, Ordered, Remedies};
 use parcc_model::syntax::Head;
-use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 
 /// The solver's budget for one attempt: a second or two.
@@ -89,13 +87,10 @@ impl Case<'_> {
             surroundings: self.surroundings,
         };
         let scalars = scalars::classify(&mut evaluator, counter, &allowed, &mut obstacles);
-        let mut assumptions =
-            BTreeSet::from_iter(avoided.may_fail.then_some(Assumption::ErrorOrder));
         let mut outcome = Outcome::default();
         if obstacles.iter().all(|(obstacle, _)| obstacle.code == Code::CarriedVariable) {
             match self.share_memory(&mut evaluator, &avoided, ordered) {
-                Ok(Some(found)) => outcome = found,
-                Ok(None) => _ = assumptions.insert(Assumption::Observed),
+                Ok(found) => outcome = found,
                 Err(obstacle) => obstacles.push(obstacle),
             }
         }
@@ -126,10 +121,13 @@ impl Case<'_> {
         let (Ok(counting), true) = (counting, obstacles.is_empty()) else {
             return Err(failure(obstacles, &mut evaluator));
         };
-        assumptions.extend(
-            (scalars.reorders_floats || outcome.reorders_floats)
-                .then_some(Assumption::FloatReorder),
-        );
+        let assumptions = [
+            (avoided.may_fail, Assumption::ErrorOrder),
+            (outcome.rests_on_trace, Assumption::Observed),
+            (scalars.reorders_floats || outcome.reorders_floats, Assumption::FloatReorder),
+        ];
+        let assumptions =
+            assumptions.into_iter().filter_map(|(is_needed, it)| is_needed.then_some(it)).collect();
         // On one thread, a hazard could still leave the loop or change its bound.
         outcome.needs_original |= !avoided.tests.is_empty() && !self.effects.hazards.is_empty();
         outcome.needs_original |= !self.targets.is_empty();
@@ -137,13 +135,12 @@ impl Case<'_> {
         Ok(self.proof(&mut evaluator, counting, scalars, outcome, assumptions))
     }
 
-    /// `None` if only a trace can show that iterations do not conflict.
     fn share_memory(
         &self,
         evaluator: &mut Evaluator,
         avoided: &hazards::Avoided,
         ordered: Option<Span>,
-    ) -> Result<Option<Outcome>, (Obstacle, Option<Position>)> {
+    ) -> Result<Outcome, (Obstacle, Option<Position>)> {
         let (region, budget) = (self.region, evaluator.budget);
         let anchor = |access: &Access| access.instruction.map(|it| region.body[it].anchor);
         let mut accesses = self.effects.accesses(evaluator);
@@ -166,23 +163,13 @@ impl Case<'_> {
             has_guessed_targets: !self.targets.is_empty(),
         };
         let (write, other) = match search.run() {
-            Ok(outcome) => return Ok(Some(outcome)),
+            Ok(outcome) => return Ok(outcome),
             Err((write, other)) => (&search.accesses[write], &search.accesses[other]),
         };
-        // A trace does not see into library functions, nor the start of the head. Within a macro, it
-        // cannot tell a fixed part of one variable from a private variable.
-        let private: FxHashSet<_> = private_places(region).collect();
-        let is_untraced = |access: &Access| {
-            let is_in_head = access.instruction.is_some_and(|it| !region.is_in_loop(it));
-            let is_fixed = access.instruction.is_some()
-                && matches!(access.base, Some(Atom::Address(_)))
-                && access.bytes.as_ref().is_some_and(|it| !it.start.varies());
-            (access.is_write && access.objects.meets(&self.effects.untraced))
-                || (is_in_head || is_fixed && private.contains(&access.position))
-                    && search.accesses.iter().any(|write| write.is_write && may_meet(write, access))
-        };
-        if question.trusts_trace && !search.accesses.iter().any(is_untraced) {
-            Ok(None)
+        if question.trusts_trace
+            && let Some(outcome) = observed::outcome(self, &search.accesses)
+        {
+            Ok(outcome)
         } else if budget.is_spent() {
             Err((Code::Budget.at(region.span.start), None))
         } else {
@@ -253,7 +240,8 @@ impl Case<'_> {
             ties: configuration.ties.iter().cloned().chain(more_ties).unique().collect(),
             lengths: configuration.symbolic_lengths(),
             assumptions,
-            private_places: private_places(region).unique().collect(),
+            private_places: observed::private_places(region).unique().collect(),
+            scratch_places: outcome.scratch_places,
             is_irregular: counting::is_irregular(region, &nest),
             nest,
         }
@@ -268,12 +256,6 @@ impl Case<'_> {
         };
         name_of(program, body, address, &|place| self.surroundings.word_at(place))
     }
-}
-
-fn private_places<'r>(region: &'r Region) -> impl Iterator<Item = Position> + 'r {
-    let marks =
-        region.values().filter(|&value| matches!(region.body[value].op, Op::Get(_) | Op::Set(_)));
-    marks.map(|value| region.body[value].position)
 }
 
 fn failure(obstacles: Obstacles, evaluator: &mut Evaluator) -> Failure {

@@ -10,6 +10,7 @@ mod clones;
 mod counting;
 mod guard;
 mod hazards;
+mod observed;
 mod ordering;
 mod targets;
 

@@ -170,7 +170,7 @@ fn library_effects<'w>(
         let (size, is_write) = match model.use_of(index) {
             Use::Ignores => continue,
             Use::Reads(size) => (size, false),
-            Use::Writes(size) => (size, true),
+            Use::Writes(size) | Use::Fills(size) => (size, true),
             Use::Stores(_) => (Size::Bytes(8), true),
             Use::Frees | Use::Prints | Use::Transfers => (Size::Unknown, true),
         };
@@ -181,7 +181,12 @@ fn library_effects<'w>(
             }
             _ => Target::Around(address),
         };
-        report(Effect::Access { target, is_write, class: AliasClass::Raw, position });
+        let access =
+            |is_write| Effect::Access { target, is_write, class: AliasClass::Raw, position };
+        if matches!(model.use_of(index), Use::Writes(_) | Use::Prints | Use::Transfers) {
+            report(access(false));
+        }
+        report(access(is_write));
         report(Effect::Untraced(target));
     }
 }

@@ -91,11 +91,24 @@ static __inline__ void parcc_begin_iteration(struct parcc_log *log)
         parcc_take_turn(log);
 }
 
-static __inline__ void parcc_close_log(struct parcc_log *log)
+static __inline__ void parcc_finish_turns(struct parcc_log *log)
 {
     if (log->begun)
         parcc_note(log, log, PARCC_END_OF_TURN);
+    log->begun = 0;
     while (log->oldest != log->next)
         parcc_take_turn(log);
-    __builtin_free(log->ring);
+}
+
+/* Finishes the thread's turns if the iterations that are left all go to other threads. */
+static __inline__ void parcc_end_iteration(struct parcc_log *log, PARCC_WIDE left)
+{
+    if (left == 0 || (log->begun == log->chunk && left <= (PARCC_WIDE)log->chunk * (PARCC_TEAM - 1)))
+        parcc_finish_turns(log);
+}
+
+static __inline__ void parcc_close_log(struct parcc_log *log)
+{
+    parcc_finish_turns(log);
+__builtin_free(log->ring);
 }
