@@ -9,7 +9,7 @@ use parcc_model::finding;
 use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::position::{Position, Span};
 use parcc_model::program::FunctionId;
-use parcc_model::proof::Proof;
+use parcc_model::proof::{Proof, Role};
 use parcc_model::remedy::{Purpose, Remedies};
 use parcc_model::trace::{
     Dependence, DependenceKind, Observation, Place, Site, TracePlan, Watched,
@@ -125,6 +125,7 @@ pub fn cross_check(
         .cloned()
         .collect();
     let is_checkable = safe.plan.proof.guard.is_empty()
+        && safe.plan.proof.variables.iter().all(|it| !matches!(it.1, Role::SummedParts(_)))
         && *remedies == Remedies { copies: only_scratch, ..Remedies::default() };
     let seen = observation(context, statement).filter(|_| is_checkable);
     // Scratch memory is overwritten, but no value passes through it.

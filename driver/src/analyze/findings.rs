@@ -48,8 +48,9 @@ fn describe(context: &Context, region: &Region) -> finding::Region {
         ),
     };
     let mut roles = safe.iter().flat_map(|safe| &safe.plan.proof.variables);
-    let combines =
-        roles.any(|(_, role)| matches!(role, Role::Reduction { .. } | Role::Extreme { .. }));
+    let combines = roles.any(|(_, role)| {
+        matches!(role, Role::Reduction { .. } | Role::SummedParts(_) | Role::Extreme { .. })
+    });
     finding::Region {
         id: identity::id(context, region.span),
         fingerprint: safe
@@ -58,11 +59,19 @@ fn describe(context: &Context, region: &Region) -> finding::Region {
         trace: evidence::summary(context, region),
         location: context.files.location(region.span.start),
         function: context.whole.program.functions[cost.hosts[0]].name.clone(),
-        pattern: if combines { Pattern::Reduction } else { Pattern::Loop },
+        pattern: if safe.is_some_and(|it| it.plan.proof.remedies.producer.is_some()) {
+            Pattern::Pipeline
+        } else if safe.is_some_and(|it| it.plan.proof.is_recursive) {
+            Pattern::Recursion
+        } else if combines {
+            Pattern::Reduction
+        } else {
+            Pattern::Loop
+        },
         grade,
         time_share: context.costs.share(&region.span),
-        entries: cost.entries,
-        iterations: cost.iterations,
+        entries: cost.entries + cost.nested.0,
+        iterations: cost.iterations + cost.nested.1,
         trip_variation: cost.trip_variation(),
         unevenness: cost.unevenness,
         body: measurements::body(context, region.span),

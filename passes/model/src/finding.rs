@@ -70,6 +70,8 @@ pub struct Location {
 pub enum Pattern {
     Loop,
     Reduction,
+    Pipeline,
+    Recursion,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display)]

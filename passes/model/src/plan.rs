@@ -15,6 +15,9 @@ pub struct Plan {
     pub is_often_small: bool,
     /// How many deferred updates a thread can hold; a power of two.
     pub log_size: u32,
+    /// How many iterations a producer runs ahead, and how many of them pay for threads.
+    pub batch: u32,
+    pub least_batch: u32,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -3,7 +3,7 @@
 use crate::assumption::Assumption;
 use crate::atom::Atom;
 use crate::guard::{Fact, Test};
-use crate::ir::Variable;
+use crate::ir::{Part, Variable};
 use crate::poly::Poly;
 use crate::position::{Position, Span};
 use crate::program::SymbolId;
@@ -18,6 +18,8 @@ pub struct Proof {
     pub is_counter_used_after: bool,
     /// Its test changes a variable, as `n--` does.
     pub test_assigns: bool,
+    /// It may call the function that holds it, and then does so by name.
+    pub is_recursive: bool,
     pub remedies: Remedies,
     /// The values that callers or initialisers give, and that the guard tests.
     pub constants: Vec<Given>,
@@ -84,6 +86,8 @@ pub enum Role {
     Linear(Poly),
     /// Iterations only combine values into it, and the order does not matter.
     Reduction { operation: Reduction, may_overflow: bool },
+    /// A structure to some of whose members iterations only add.
+    SummedParts(Vec<Part>),
     /// The least or greatest value so far, where the first of equal ones must win.
     Extreme { is_greatest: bool },
     /// Assigned together with this extreme: its index, say.

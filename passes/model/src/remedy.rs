@@ -23,6 +23,32 @@ pub struct Remedies {
     pub ordered: Option<Ordered>,
     /// The body's error checks that are made for all iterations before the loop, by index.
     pub checks: Vec<usize>,
+    pub producer: Option<Producer>,
+}
+
+/// The head of a loop of unknown length, which runs ahead of the body by a batch of iterations.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Producer {
+    /// Those that it assigns. Each iteration gets the values that they had after its test.
+    pub variables: Vec<Variable>,
+    /// The body's last statement advances them, in place of a step in the head.
+    pub steps_in_body: bool,
+    /// One of them that points to a node which iterations write, and how far into it they reach.
+    pub node: Option<(Variable, u64)>,
+    pub input: Option<Input>,
+}
+
+/// A stream that a producer reads into a buffer, of which each iteration gets a copy.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Input {
+    pub stream: Atom,
+    pub buffer: Variable,
+    /// `None` if the variable is the buffer itself.
+    pub bytes: Option<Poly>,
+    /// The streams that the body writes, beside the standard ones.
+    pub outputs: Vec<Atom>,
+    /// The cells that can be read once an iteration is sure to run.
+    pub readable: Vec<Atom>,
 }
 
 /// The statements at the end of the body that run in the order of the iterations.
@@ -110,4 +136,6 @@ pub enum Expense<'e> {
     Ordering(Span),
     /// A pass over the iterations that makes their error checks.
     Checks,
+    /// The head runs on one thread, and copies this many bytes for each iteration.
+    Production(u64),
 }

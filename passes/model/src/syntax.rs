@@ -113,10 +113,23 @@ pub struct LoopSyntax {
     pub references: Vec<Reference>,
     /// The assignments whose values are not used: the place of each `=`, and where the text starts.
     pub assignments: Vec<(Position, usize)>,
+    /// The function that holds it, if that names itself and can be copied under another name.
+    pub recursive: Option<FunctionSyntax>,
     /// Where in the file an `#include` can be added.
     pub include_at: usize,
     /// Preprocessor expressions that must hold for no other pragma to apply to the loop.
     pub ties: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct FunctionSyntax {
+    pub name: String,
+    pub bytes: Range<usize>,
+    /// The offsets of its name, in its head and in its calls of itself.
+    pub names: Vec<usize>,
+    pub is_static: bool,
+    /// Where another definition can go before it and its comment.
+    pub room_before: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -134,6 +147,7 @@ pub enum Head {
 
 #[derive(Clone, Debug)]
 pub struct LoopBody {
+    pub start: Position,
     pub bytes: Range<usize>,
     pub is_braced: bool,
     /// Where each of its statements is, and the offset at which that starts.

@@ -42,23 +42,36 @@ pub fn rewritten(site: &Site, plan: &Plan, clauses: &Clauses, layout: &Layout) -
             head - syntax.bytes.start,
             format!("for ({index} = 0; {index} < {count}; {index}++)"),
         ));
+        let has_head = proof.remedies.producer.is_none();
         first.extend(
-            proof
-                .test_assigns
+            (has_head && proof.test_assigns)
                 .then(|| text(test).map(|test| format!("(void)({test});")))
                 .transpose()?,
         );
         last.extend(
-            Some(text(step)?).filter(|step| !step.is_empty()).map(|step| format!("{step};")),
+            Some(text(step)?)
+                .filter(|step| has_head && !step.is_empty())
+                .map(|step| format!("{step};")),
         );
     }
-    changes.extend(ordering::changes(site, plan, &clauses.frame, layout)?);
+    let is_wrapped =
+        !last.is_empty() || (!first.is_empty() && (site.dialect.is_old || !body.is_braced));
+    changes.extend(ordering::changes(site, plan, &clauses.frame, layout, is_wrapped.into())?);
     let (inner, outer) = (layout.new_line(1), layout.new_line(0));
     let lines = |lines: &[String]| lines.iter().map(|line| format!("{inner}{line}")).join("");
     let must_catch = !last.is_empty() && !body.continues.is_empty();
-    if body.is_braced && last.is_empty() && !site.dialect.is_old {
-        changes.push((body.bytes.start + 1, 0, lines(&first)));
-    } else if !first.is_empty() || !last.is_empty() {
+    let mut indents = Vec::new();
+    if !is_wrapped {
+        // A comment after the brace stays on its line.
+        let rest =
+            site.text[body.bytes.start + 1..body.bytes.end].lines().next().unwrap_or_default();
+        let is_comment = rest.trim_start().starts_with(b"//") && !rest.ends_with(b"\\");
+        changes.push((
+            body.bytes.start + 1 + if is_comment { rest.len() } else { 0 },
+            0,
+            lines(&first),
+        ));
+    } else {
         let gap = site.text[..body.bytes.start].trim_end().len();
         let is_commented = site.text[syntax.bytes.start..gap].contains_str("//");
         let (open, close) = if must_catch { ("do ", " while (0);") } else { ("", "") };
@@ -69,13 +82,16 @@ pub fn rewritten(site: &Site, plan: &Plan, clauses: &Clauses, layout: &Layout) -
         ));
         changes.push((body.bytes.end, 0, format!("{close}{}{outer}}}", lines(&last))));
         if !site.text[gap..body.bytes.start].contains(&b'\n') || body.is_braced {
-            changes.extend(indented(site, body.bytes.clone(), layout));
+            let is_replaced = |at: usize| changes.iter().any(|it| it.0 < at && at <= it.0 + it.1);
+            indents = indented(site, body.bytes.clone(), layout);
+            indents.retain(|it| !is_replaced(it.0));
         }
     }
     let (mut text, mut copied) = (Vec::new(), syntax.bytes.start);
     for (offset, length, new) in changes
         .into_iter()
         .unique()
+        .chain(indents)
         .sorted_by_key(|it| (it.0, !it.2.trim().is_empty(), !it.2.starts_with(" {"), it.1))
     {
         text.extend(

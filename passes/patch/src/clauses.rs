@@ -3,14 +3,14 @@
 use crate::body::{self, Change};
 use crate::copies::Copier;
 use crate::spelling::{Spelled, Speller};
-use crate::{Insertion, Site, ordering, updates};
+use crate::{Insertion, Site, ordering, recursion, updates};
 use itertools::Itertools;
-use parcc_model::ir::Variable;
+use parcc_model::ir::{Part, Variable};
 use parcc_model::obstacle::Code;
 use parcc_model::plan::{Plan, Schedule};
 use parcc_model::position::Position;
 use parcc_model::proof::{Proof, Reduction, Role};
-use parcc_model::syntax::{Named, Shape};
+use parcc_model::syntax::{Member, Named, Shape};
 use std::collections::BTreeMap;
 
 /// The parts of the parallel version of a loop, in the order in which they run.
@@ -99,12 +99,14 @@ pub fn clauses<'s>(
         .try_for_each(|updates| updates::total(site, proof, updates, &mut found))?;
     updates::defer(site, plan, &mut found)?;
     ordering::prepare(site, plan, &mut found);
+    if proof.is_recursive {
+        recursion::cut_off(site, proof, &mut found)?;
+    }
     if found.counts_down || !found.before_last.is_empty() {
-        let trips =
-            proof.nest[0].trips.as_ref().ok_or(Code::NotCounted.at(proof.nest[0].span.start))?;
         let left = fresh_name(site, "iterations_left");
+        let trips = proof.nest[0].trips.as_ref().filter(|_| proof.counter.is_some());
         let count =
-            if proof.counter.is_some() { speller.count(trips)? } else { body::count_name(site) };
+            trips.map_or_else(|| Ok(body::count_name(site)), |trips| speller.count(trips))?;
         found.prologue.push(format!("{} {left} = {count};", site.dialect.wide()));
         // clang multiplies a narrower step in the counter's type, made unsigned.
         found.words.push(format!("linear({left}: ({})-1)", site.dialect.wide()));
@@ -149,6 +151,13 @@ fn give_roles(
 ) -> Spelled<()> {
     let form = |problem: String| Code::Form.about(problem, &[proof.nest[0].span.start]);
     for (variable, role) in proof.variables.iter().filter(|it| it.1 != Role::InOrder) {
+        if let Role::SummedParts(parts) = role {
+            let named = named_variable(site, speller, variable);
+            named.and_then(|named| sum_parts(site, named, parts, found)).ok_or_else(|| {
+                Code::Remedy.about(format!("copy `{}`", variable.name), &[proof.nest[0].span.start])
+            })?;
+            continue;
+        }
         // A copy of a class would run its constructor and destructor.
         let can_copy = |named: &&Named| {
             !matches!(
@@ -223,7 +232,7 @@ fn give_roles(
                     .collect_vec();
                 keep_first_best(site, &names, *is_greatest, found);
             }
-            Role::Companion(_) | Role::InOrder => {}
+            Role::Companion(_) | Role::InOrder | Role::SummedParts(_) => {}
         }
     }
     Ok(())
@@ -291,6 +300,36 @@ fn wrapping_copy(site: &Site, named: &Named, found: &mut Clauses) -> Option<Stri
     found.prologue.push(format!("{wide} {copy} = ({wide}){name};"));
     found.epilogue.push(format!("{name} = ({}){copy};", type_of(site, name)));
     found.changes.iter().any(|changes| changes.2 == copy).then_some(copy)
+}
+
+/// Each thread adds to a copy of a structure, and then adds that to the original.
+fn sum_parts(site: &Site, named: &Named, parts: &[Part], found: &mut Clauses) -> Option<()> {
+    let (name, types) = (&named.name, &site.unit.types);
+    let Shape::Record { members, is_plain } = &types[named.ty].shape else { return None };
+    let member = |part: &Part| {
+        let is_it = |it: &&Member| {
+            it.offset == part.offset
+                && types[it.ty].bytes == Some(part.bytes)
+                && matches!(types[it.ty].shape, Shape::Integer { .. })
+        };
+        members.iter().filter(|it| it.is_public).find(is_it).map(|it| &it.name)
+    };
+    let members: Vec<_> = parts.iter().map(member).collect::<Option<_>>()?;
+    let all = fresh_name(site, &format!("{name}_all"));
+    found.prologue.push(format!("{} *{all} = &{name};", type_of(site, name)));
+    found.prologue.extend((!is_plain).then(|| {
+        format!(
+            "static_assert(__is_trivially_copyable(decltype({name})), \"each thread copies it\");"
+        )
+    }));
+    found.copied.push(name.clone());
+    let zeros = members.iter().map(|member| format!("{name}.{member} = 0;")).join(" ");
+    // `|` stops the build if a flag has made a member a floating-point number.
+    let sums =
+        members.iter().map(|member| format!("{all}->{member} += {name}.{member} | 0;")).join(" ");
+    found.thread_start.push(format!("if (&{name} != {all}) {{ {zeros} }}"));
+    found.exclusive.push(format!("if (&{name} != {all}) {{ {sums} }}"));
+    Some(())
 }
 
 /// Threads offer their best values in the order of their iterations, to the source's own comparison.

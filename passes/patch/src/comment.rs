@@ -7,10 +7,9 @@ use parcc_model::proof::{Proof, Role};
 use parcc_model::remedy::Purpose;
 
 pub fn comment(proof: &Proof, speller: &Speller, is_guarded: bool) -> String {
-    let combined = proof
-        .variables
-        .iter()
-        .filter(|(_, role)| matches!(role, Role::Reduction { .. } | Role::Extreme { .. }));
+    let combined = proof.variables.iter().filter(|(_, role)| {
+        matches!(role, Role::Reduction { .. } | Role::SummedParts(_) | Role::Extreme { .. })
+    });
     let combined = combined.map(|(variable, _)| &variable.name).join(", ");
     let compared = speller
         .compared
@@ -25,6 +24,10 @@ pub fn comment(proof: &Proof, speller: &Speller, is_guarded: bool) -> String {
     let remedies = &proof.remedies;
     match compared.unique().collect_vec()[..] {
         _ if !remedies.inspections.is_empty() => text += " if the check finds no overlap",
+        _ if remedies.producer.as_ref().is_some_and(|it| it.node.is_some()) => {
+            text += " if their nodes are distinct"
+        }
+        [] if remedies.producer.is_some() => {}
         _ if !remedies.checks.is_empty() => text += " if none of them is going to fail",
         [first, second] if !(first.to_owned() + second).contains('/') => {
             text += &format!(" while {first} and {second} do not overlap")
@@ -43,6 +46,7 @@ pub fn comment(proof: &Proof, speller: &Speller, is_guarded: bool) -> String {
             remedies.copies.iter().any(|it| !is_scratch(it.purpose)) || !remedies.totals.is_empty(),
             "each thread has its own sums",
         ),
+        (remedies.producer.is_some(), "the head runs ahead in batches"),
         (!remedies.deferred.is_empty(), "additions are made in their original order"),
         (remedies.ordered.is_some(), "the last statements run in order"),
     ];

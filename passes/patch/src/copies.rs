@@ -243,7 +243,7 @@ impl<'s> Copier<'_, 's> {
         self.found.elsewhere.extend(texts.into_iter().map(|(at, text)| Insertion {
             file,
             at,
-            text,
+            text: text.into(),
         }));
         Ok(())
     }

@@ -14,14 +14,12 @@ pub fn apply(text: &[u8], edits: &[&Edit], insertions: &[&Insertion], header: &s
         .filter_map(|edit| edit.include_at)
         .min()
         .filter(|_| !text.contains_str(&include));
-    let lines = |it: &Insertion| it.text.as_bytes().replace("\n", line_end(text));
+    let lines = |it: &Insertion| it.text.replace("\n", line_end(text));
     let inserted: Vec<(_, Vec<u8>)> =
         insertions.iter().unique().map(|it| (it.at, lines(it))).collect();
-    let changes = edits
-        .iter()
-        .map(|edit| (edit.bytes.clone(), &edit.replacement))
+    let changes = (include_at.map(|at| (at..at, &include)).into_iter())
         .chain(inserted.iter().map(|(at, text)| (*at..*at, text)))
-        .chain(include_at.map(|at| (at..at, &include)));
+        .chain(edits.iter().map(|edit| (edit.bytes.clone(), &edit.replacement)));
     let (mut patched, mut copied) = (Vec::new(), 0);
     for (bytes, replacement) in changes.sorted_by_key(|change| change.0.start) {
         patched.extend(&text[copied..bytes.start]);

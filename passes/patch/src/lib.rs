@@ -9,6 +9,8 @@ mod header;
 mod inspections;
 mod layout;
 mod ordering;
+mod production;
+mod recursion;
 mod spelling;
 mod statement;
 mod updates;
@@ -56,7 +58,7 @@ pub struct Insertion {
     pub file: FileId,
     pub at: usize,
     /// With `\n` for the file's own line end.
-    pub text: String,
+    pub text: Vec<u8>,
 }
 
 /// The new text of one loop statement.

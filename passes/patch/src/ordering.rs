@@ -41,16 +41,23 @@ pub fn prepare(site: &Site, plan: &Plan, found: &mut Clauses) {
     };
     found.prologue.push(format!("unsigned {turn} = 0;"));
     found.thread_declarations.push(format!("struct parcc_batch {batch};"));
-    found.thread_start.push(format!("parcc_open_batch(&{batch}, &{turn});"));
+    found.thread_start.push(format!("parcc_open_batch(&{batch}, &{turn}, {size});"));
     found.counts_down = true;
     let finish = [
-        format!("if (++{batch}.count < {size} && {left} > 0) continue;"),
+        format!("if (++{batch}.count < {batch}.size && {left} > 0) continue;"),
         format!("while (parcc_has_more(&{batch})) {{"),
     ];
     found.frame = Frame { before: [calls("HOLD"), finish.into()].concat(), first: calls("RECALL") };
 }
 
-pub fn changes(site: &Site, plan: &Plan, frame: &Frame, layout: &Layout) -> Spelled<Vec<Change>> {
+/// `deeper` is the number of steps by which the body itself moves to the right.
+pub fn changes(
+    site: &Site,
+    plan: &Plan,
+    frame: &Frame,
+    layout: &Layout,
+    deeper: usize,
+) -> Spelled<Vec<Change>> {
     let (Some(ordered), body) = (&plan.proof.remedies.ordered, &site.syntax.body) else {
         return Ok(Vec::new());
     };
@@ -66,10 +73,12 @@ pub fn changes(site: &Site, plan: &Plan, frame: &Frame, layout: &Layout) -> Spel
         (site.text[..start].trim_end().len(), site.text[..body.bytes.end - 1].trim_end().len());
     let lines =
         |lines: &[String], depth| lines.iter().map(|text| layout.new_line(depth) + text).join("");
-    let opening = lines(&frame.before, 1) + &lines(&frame.first, 2) + &layout.new_line(2);
+    let opening = lines(&frame.before, deeper + 1)
+        + &lines(&frame.first, deeper + 2)
+        + &layout.new_line(deeper + 2);
     Ok([
-        vec![(gap, start - gap, opening), (end, 0, layout.new_line(1) + "}")],
-        indented(site, start..end, layout),
+        vec![(gap, start - gap, opening), (end, 0, layout.new_line(deeper + 1) + "}")],
+        indented(site, start + 1..end, layout),
     ]
     .concat())
 }

@@ -4,6 +4,7 @@ use crate::clauses::{Clauses, clauses, fresh_name};
 use crate::comment::comment;
 use crate::inspections::{self, Inspection};
 use crate::layout::Layout;
+use crate::production::Production;
 use crate::spelling::{Spelled, Speller};
 use crate::{Edit, Site, body, header};
 use bstr::ByteSlice;
@@ -25,6 +26,7 @@ struct Writer<'w> {
     text: Vec<u8>,
     /// The number of iterations, if the patch numbers them.
     count: Option<String>,
+    production: Option<Production>,
 }
 
 pub fn rewrite(plan: &Plan, site: &Site) -> Spelled<Edit> {
@@ -46,8 +48,15 @@ pub fn rewrite(plan: &Plan, site: &Site) -> Spelled<Edit> {
     let has_threshold =
         (syntax.can_be_copied || proof.counter.is_some()) && speller.threshold(plan);
     proof.guard.iter().try_for_each(|test| speller.test(test))?;
-    let clauses = clauses(site, plan, &mut speller)?;
-    let count = proof.nest[0].trips.as_ref().filter(|_| proof.counter.is_none());
+    let mut clauses = clauses(site, plan, &mut speller)?;
+    let production = proof
+        .remedies
+        .producer
+        .as_ref()
+        .map(|it| Production::new(site, plan, it, &mut speller, &mut clauses))
+        .transpose()?;
+    let count =
+        proof.nest[0].trips.as_ref().filter(|_| proof.counter.is_none() && production.is_none());
     let count = count.map(|trips| speller.count(trips)).transpose()?;
     let inspections =
         proof.remedies.inspections.iter().map(|claims| Inspection::spell(claims, &mut speller));
@@ -62,7 +71,7 @@ pub fn rewrite(plan: &Plan, site: &Site) -> Spelled<Edit> {
     let entry_test =
         proof.entry_test.as_ref().map(|fact| speller.alone(fact)).transpose()?.flatten();
     let conditions = speller.conditions();
-    let guard = conditions[usize::from(has_threshold)..]
+    let mut guard = conditions[usize::from(has_threshold)..]
         .iter()
         .cloned()
         .chain(inspections.iter().map(Inspection::summary))
@@ -72,9 +81,11 @@ pub fn rewrite(plan: &Plan, site: &Site) -> Spelled<Edit> {
     if needs_original && !syntax.can_be_copied {
         return Err(Code::Form.about("it needs a serial copy, and its text cannot stand twice", at));
     }
+    guard.extend(production.iter().flat_map(|it| it.summary.clone()));
     let sums_copies =
         proof.remedies.copies.iter().any(|it| matches!(it.purpose, Purpose::Sums { .. }));
     let is_costly_alone = plan.is_often_small
+        || production.is_some()
         || count.is_some()
         || sums_copies
         || !clauses.thread_declarations.is_empty();
@@ -97,8 +108,11 @@ pub fn rewrite(plan: &Plan, site: &Site) -> Spelled<Edit> {
         && text == original
         && clauses.prologue.is_empty()
         && !clauses.has_thread_code();
-    let mut writer = Writer { site, proof, layout, switch, clauses, text, count };
-    writer.layout.line(format!("/* {} */", comment(proof, &speller, !guard.is_empty())));
+    let mut writer = Writer { site, proof, layout, switch, clauses, text, count, production };
+    let comment = format!("/* {} */", comment(proof, &speller, !guard.is_empty()));
+    writer
+        .layout
+        .wrapped(&comment.split_inclusive(';').map(|it| it.trim().to_owned()).collect_vec(), "");
     outer_tie.iter().for_each(|tie| writer.layout.line(format!("#if {tie}")));
     let needs_block = has_flag || (!syntax.is_in_block && (is_versioned || entry_test.is_some()));
     writer.within(needs_block.then_some("{"), |writer| match is_versioned {
@@ -167,7 +181,8 @@ impl Writer<'_> {
     fn unversioned(&mut self, entry_test: Option<&String>, conditions: &[String]) {
         let conditions =
             conditions.iter().filter(|&it| Some(it) != entry_test).cloned().collect_vec();
-        let has_block = !self.clauses.prologue.is_empty() || self.count.is_some();
+        let has_block =
+            !self.clauses.prologue.is_empty() || self.count.is_some() || self.production.is_some();
         let test = entry_test.map(|test| format!("if ({test})"));
         let opening = test.iter().map(String::as_str).chain(["{"]).join(" ");
         test.iter().filter(|_| !has_block).for_each(|test| self.layout.line(test));
@@ -176,6 +191,14 @@ impl Writer<'_> {
 
     /// Where the patch numbers the iterations, it also runs the parts of the head.
     fn counted(&mut self, conditions: &[String]) {
+        if let Some(production) = self.production.take() {
+            production.open(&mut self.layout);
+            let conditions = [conditions, &production.conditions].concat();
+            self.within(Some(&format!("if ({} > 0) {{", body::count_name(self.site))), |writer| {
+                writer.parallel(&conditions)
+            });
+            return production.close(self.site, &mut self.layout);
+        }
         let (Some(count), Head::Parts { start, test, .. }) = (&self.count, &self.site.syntax.head)
         else {
             return self.parallel(conditions);
@@ -242,6 +265,10 @@ impl Writer<'_> {
         self.directive("for", clauses.words.clone());
         self.layout.statement(&self.text);
         clauses.after_loop.iter().for_each(|line| self.layout.line(line));
+        // No thread may add to an original while another still copies it.
+        if !clauses.after_loop.is_empty() && !clauses.exclusive.is_empty() {
+            self.directive("barrier", Vec::new());
+        }
         for line in &clauses.exclusive {
             self.directive("critical", Vec::new());
             self.layout.line(line);

@@ -6,8 +6,8 @@ use crate::reuses;
 use index_vec::IndexVec;
 use itertools::Itertools;
 use parcc_model::build::Unit;
-use parcc_model::cfg::BlockId;
-use parcc_model::ir::Op;
+use parcc_model::cfg::{BlockId, ENTRY};
+use parcc_model::ir::{Op, ValueId};
 use parcc_model::position::{Position, Span};
 use parcc_model::profile::{Frame, Profile};
 use parcc_model::program::{FunctionId, Program};
@@ -32,8 +32,10 @@ pub struct Costs {
 pub struct LoopCost {
     /// The functions that hold a copy.
     pub hosts: Vec<FunctionId>,
+    /// Apart from those under a recursive call that the loop makes, which are in `nested`.
     pub entries: u64,
     pub iterations: u64,
+    pub nested: (u64, u64),
     /// Callees included.
     pub seconds: f64,
     /// The bytes that its own text stores to arrays and structures, repeats included.
@@ -74,13 +76,37 @@ impl Costs {
                 let entries: u64 = cfg.entering_blocks(number).filter_map(count).sum();
                 let cost = loops.entry(span).or_default();
                 cost.hosts.extend(Some(id).filter(|id| !cost.hosts.contains(id)));
-                cost.entries += entries;
+                let iterations = count(found.header).unwrap_or(0).saturating_sub(entries);
+                let is_own_call = |&value: &ValueId| {
+                    body.direct_callee(value)
+                        .is_some_and(|it| program.symbols[it].definitions() == [id])
+                };
+                let own_calls = found.blocks.iter().filter_map(|&block| {
+                    Some(
+                        count(block)?
+                            * body.blocks[block].values.iter().filter(|it| is_own_call(it)).count()
+                                as u64,
+                    )
+                });
+                let outer = match own_calls.sum::<u64>() {
+                    0 => (entries, iterations),
+                    inner => {
+                        let outer = count(ENTRY)
+                            .unwrap_or(0)
+                            .saturating_sub(inner)
+                            .clamp(1, entries.max(1));
+                        (outer.min(entries), iterations / entries.max(1) * outer)
+                    }
+                };
+                (cost.entries, cost.iterations) =
+                    (cost.entries + outer.0, cost.iterations + outer.1);
+                cost.nested =
+                    (cost.nested.0 + entries - outer.0, cost.nested.1 + iterations - outer.1);
                 if let Some(&squares) = squares[id].get(&found.header) {
                     *cost.squared_tests.get_or_insert_default() += squares as f64;
                 }
                 cost.stored_bytes +=
                     found.blocks.iter().map(|&block| seconds[block].stored_bytes).sum::<f64>();
-                cost.iterations += count(found.header).unwrap_or(0).saturating_sub(entries);
                 cost.seconds += found
                     .blocks
                     .iter()
@@ -134,8 +160,8 @@ impl LoopCost {
 
     /// The standard deviation of that number, over the mean. Only innermost loops have one.
     pub fn trip_variation(&self) -> Option<f64> {
-        let squares =
-            self.squared_tests.filter(|_| self.iterations > 0)? / self.entries.max(1) as f64;
+        let squares = self.squared_tests.filter(|_| self.iterations > 0)?
+            / (self.entries + self.nested.0).max(1) as f64;
         Some((squares - (self.trips() + 1.0).powi(2)).max(0.0).sqrt() / self.trips())
     }
 }

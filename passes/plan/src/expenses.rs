@@ -14,6 +14,9 @@ const SECONDS_PER_CLAIM: [f64; 2] = [4e-9, 6e-8];
 const SECONDS_PER_TURN: f64 = 4e-7;
 /// To hold an iteration's variables, or to make its error checks.
 const SECONDS_PER_SMALL_STEP: f64 = 2e-9;
+/// To follow a link or read a line, and to check a node.
+const SECONDS_PER_ITEM: f64 = 6e-8;
+const SECONDS_PER_COPIED_BYTE: f64 = 1e-10;
 /// A remedy may cost this share of a loop's time.
 const MOST_SHARE: f64 = 0.3;
 /// Statements in order overlap the other threads' work, so their time counts in part.
@@ -32,6 +35,7 @@ pub fn of_plan(costs: &Costs, plan: &Plan) -> f64 {
     let all = inspections
         .chain(ordering)
         .chain(remedies.checks.first().map(|_| Expense::Checks))
+        .chain(remedies.producer.as_ref().map(|_| Expense::Production(0)))
         .chain([Expense::Deferral(&remedies.deferred)]);
     let turns = remedies
         .ordered
@@ -64,6 +68,9 @@ fn seconds(costs: &Costs, statement: Span, expense: Expense) -> f64 {
             let share = lines.range(section.start.line..).map(|it| it.1).sum::<f64>()
                 / lines.values().sum::<f64>();
             WEIGHT_OF_ORDER * share * cost.seconds + cost.iterations as f64 * SECONDS_PER_SMALL_STEP
+        }
+        Expense::Production(bytes) => {
+            cost.iterations as f64 * (SECONDS_PER_ITEM + bytes as f64 * SECONDS_PER_COPIED_BYTE)
         }
         Expense::Checks => cost.iterations as f64 * SECONDS_PER_SMALL_STEP,
     }

@@ -25,6 +25,11 @@ const LOG_SIZES: (u32, u32) = (1 << 12, 1 << 19);
 /// The room in a batch, and the most that a variable takes of it.
 const BYTES_OF_BATCH: usize = 1 << 14;
 const BYTES_PER_HELD: usize = 64;
+/// A batch that a producer runs ahead by should take this long, and have this many iterations.
+const SECONDS_PER_BATCH: f64 = 0.05;
+const BATCHES: (f64, f64) = (256.0, 2048.0);
+/// Threads that take turns wait for the slowest, unless a turn evens out this many uneven iterations.
+const UNEVEN_TURN: f64 = 16.0;
 /// Users profile a small input, and care about runs of about this length.
 const SECONDS_OF_REAL_RUN: f64 = 10.0;
 const MOST_GROWTH: f64 = 300.0;
@@ -58,10 +63,14 @@ pub fn plan(proof: Proof, costs: &Costs, alternates: bool) -> Plan {
     let updates =
         expenses::executions(costs, &proof.remedies.deferred) / cost.iterations.max(1) as f64;
     let turn = (SECONDS_PER_CHUNK / per_iteration)
+        .max(if is_uneven && proof.remedies.ordered.is_some() { UNEVEN_TURN } else { 1.0 })
         .min(UPDATES_PER_TURN / updates.max(1.0))
         .min(cost.trips() / 8.0);
     let turn = 1 << (turn.clamp(1.0, 1024.0) as u32).max(1).ilog2();
+    let batch = (SECONDS_PER_BATCH / per_iteration).clamp(BATCHES.0, BATCHES.1) as u32;
     Plan {
+        batch: batch.next_power_of_two(),
+        least_batch: (SECONDS_THAT_PAY / per_iteration).clamp(1.0, BATCHES.0) as u32,
         log_size: ((4.0 * updates * f64::from(turn)) as u32)
             .clamp(LOG_SIZES.0, LOG_SIZES.1)
             .next_power_of_two(),

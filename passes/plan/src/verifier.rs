@@ -28,6 +28,7 @@ pub fn verify(plan: &Plan, host: &Body) -> Result<(), Obstacle> {
             (&host.slots[slot].variable, host.slots[slot].part.ty == Type::Real);
         let is_covered = role_of(variable).is_some()
             || Some(variable) == proof.counter.as_ref()
+            || proof.remedies.producer.iter().any(|it| it.variables.contains(variable))
             || statement.contains(variable.declared);
         require(is_covered, "threads would share a variable that the loop assigns")?;
         let is_inexact = is_real

@@ -4,6 +4,7 @@
 
 mod constants;
 mod ffi;
+mod functions;
 mod loops;
 mod macros;
 mod statements;

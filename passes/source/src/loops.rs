@@ -105,6 +105,7 @@ impl<'u> Source<'u> {
                 .descendants()
                 .flat_map(|part| self.assignments_in(part, text))
                 .collect(),
+            recursive: None,
             include_at: include_at(text, bytes.start),
             ties: around_pragmas.map(|group| group.choice.clone()).collect(),
             bytes,

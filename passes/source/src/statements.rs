@@ -57,7 +57,15 @@ impl<'u> Source<'u> {
             .filter(|_| is_braced)
             .filter_map(|it| self.check(it, text))
             .collect();
-        Some(LoopBody { bytes, is_braced, statements, continues, breaks, checks })
+        Some(LoopBody {
+            start: self.span(body)?.start,
+            bytes,
+            is_braced,
+            statements,
+            continues,
+            breaks,
+            checks,
+        })
     }
 
     fn check(&self, statement: Cursor<'u>, text: &Text) -> Option<Check> {

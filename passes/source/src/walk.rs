@@ -7,7 +7,9 @@ use crate::{Request, Source};
 use clang_sys::*;
 use parcc_model::obstacle::Code;
 use parcc_model::position::{Position, Span};
-use parcc_model::syntax::{ConstantUse, Dimension, Named, Purpose, UnitSyntax};
+use parcc_model::syntax::{
+    ConstantUse, Dimension, FunctionSyntax, LoopSyntax, Named, Purpose, UnitSyntax,
+};
 
 struct Walker<'w, 'u> {
     source: &'w Source<'u>,
@@ -19,6 +21,7 @@ struct Walker<'w, 'u> {
     locals: Vec<(Cursor<'u>, String)>,
     /// The class that `this` points to.
     class: Option<Cursor<'u>>,
+    recursive: Option<FunctionSyntax>,
     is_under_directive: bool,
     /// Some `switch` of the function so far is on a constant.
     is_switch_folded: bool,
@@ -34,6 +37,7 @@ pub fn walk<'u>(source: &Source<'u>, request: &Request, declarations: &[Cursor<'
         globals: Vec::new(),
         locals: Vec::new(),
         class: None,
+        recursive: None,
         is_under_directive: false,
         is_switch_folded: false,
     };
@@ -88,6 +92,7 @@ impl<'u> Walker<'_, 'u> {
         if self.request.functions.iter().any(|&wanted| lines.contains(wanted)) {
             self.syntax.functions.push(span);
             self.is_switch_folded = false;
+            self.recursive = self.source.describe_recursive(cursor);
             self.children(cursor, span, Purpose::Value);
         } else {
             self.choices(cursor);
@@ -176,6 +181,8 @@ impl<'u> Walker<'_, 'u> {
                     true => Err(Code::Pragma.at(span.start)),
                     false => self.source.describe_loop(cursor, parent, span.start, scope),
                 };
+                let described =
+                    described.map(|it| LoopSyntax { recursive: self.recursive.clone(), ..it });
                 self.syntax.loops.entry(span.start).or_insert(described);
             }
             CXCursor_LambdaExpr => {

@@ -25,7 +25,7 @@ pub fn find(
     while let Some(value) = pending.pop() {
         match body[value].op {
             _ if !seen.insert(value) => {}
-            Op::Local(_) => roots.push(value),
+            Op::Local(_) | Op::Parameter { points_at: Some(_), .. } => roots.push(value),
             _ if !region.is_in_loop(value) => return None,
             Op::Get(slot) if !region.assigned.contains(&slot) => roots.push(value),
             Op::Field { .. } | Op::Element(_) | Op::Get(_) => pending.push(body[value].operands[0]),
@@ -115,6 +115,7 @@ fn handle(region: &Region, value: ValueId) -> Option<Handle> {
             .clone()
             .filter(|it| !region.span.contains(it.declared))
             .map(Handle::Whole),
+        Op::Parameter { points_at, .. } => points_at.as_deref().cloned().map(Handle::Whole),
         &Op::Symbol(symbol) => {
             let variable = region.whole.program.symbols[symbol].data()?.variable.clone()?;
             let is_inner = region
@@ -172,7 +173,8 @@ fn stays_inside(
     let (mut made, mut pairs): (FxHashSet<_>, _) = (pending.iter().copied().collect(), Vec::new());
     while let Some(value) = pending.pop() {
         for &user in region.users[value].iter().filter(|&&user| {
-            region.is_in_statement(user) || !matches!(body[value].op, Op::Local(_))
+            region.is_in_statement(user)
+                || !matches!(body[value].op, Op::Local(_) | Op::Parameter { .. })
         }) {
             let is_dead = region.is_in_loop(user)
                 && evaluator

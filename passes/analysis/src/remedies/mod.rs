@@ -17,8 +17,9 @@ use crate::verdict::{Question, Surroundings};
 use itertools::Itertools;
 use parcc_model::atom::Atom;
 use parcc_model::guard::{Fact, Test};
-use parcc_model::ir::ValueId;
+use parcc_model::ir::{Part, ValueId, Variable};
 use parcc_model::position::Position;
+use parcc_model::proof::Role;
 use parcc_model::remedy::{Claim, Copied, Expense, Handle, Purpose, Remedies, Update};
 use rustc_hash::FxHashSet;
 
@@ -42,6 +43,7 @@ pub struct Search<'s, 'r> {
 #[derive(Default)]
 pub struct Outcome {
     pub remedies: Remedies,
+    pub roles: Vec<(Variable, Role)>,
     pub tests: Vec<Test>,
     /// Where a test fails, the remedies are wrong even on one thread.
     pub needs_original: bool,
@@ -61,6 +63,11 @@ enum Remedy {
     Total {
         members: Vec<usize>,
         updates: Vec<Update>,
+    },
+    Parts {
+        members: Vec<usize>,
+        variable: Variable,
+        parts: Vec<Part>,
     },
     Deferral {
         members: Vec<usize>,
@@ -151,6 +158,10 @@ impl Search<'_, '_> {
             Remedy::Total { members, updates } => {
                 outcome.reorders_floats |= updates[0].is_real;
                 remedies.totals.push(updates);
+                (members, Standing::Diverted(number), Vec::new())
+            }
+            Remedy::Parts { members, variable, parts } => {
+                outcome.roles.push((variable, Role::SummedParts(parts)));
                 (members, Standing::Diverted(number), Vec::new())
             }
             Remedy::Deferral { members, updates } => {

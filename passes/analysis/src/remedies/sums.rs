@@ -8,7 +8,7 @@ use crate::region::Region;
 use crate::solver::at_most;
 use itertools::Itertools;
 use parcc_model::guard::Test;
-use parcc_model::ir::{Cast, Op, Operator, Type, ValueId};
+use parcc_model::ir::{Cast, Op, Operator, Part, Type, ValueId};
 use parcc_model::poly::Poly;
 use parcc_model::remedy::Expense;
 use parcc_model::remedy::{Handle, Purpose, Update};
@@ -80,6 +80,11 @@ impl Search<'_, '_> {
                 })
                 && self.affords(Expense::Deferral(updates))
         });
+        let is_exact =
+            same_array.iter().all(|it| !it.may_overflow && region.body[it.load].ty != Type::Real);
+        if is_exact && let Some(remedy) = self.parts(&in_array) {
+            return Some(remedy);
+        }
         let is_uniform = same_array.iter().all(|it| region.body[it.load].ty == ty);
         let may_overflow = same_array.iter().any(|it| it.may_overflow);
         let summed = (is_any_order && is_uniform && !may_overflow)
@@ -101,6 +106,36 @@ impl Search<'_, '_> {
             members.iter().map(|&index| &self.accesses[index]).all(|member| {
                 !may_meet(member, other) || (other.bytes.is_some() && other.bytes != member.bytes)
             })
+        })
+    }
+
+    /// Sums into the members of a structure that the loop names.
+    fn parts(&mut self, members: &[usize]) -> Option<Remedy> {
+        (self.sharing_base(*members.first()?)? == members).then_some(())?;
+        let (group, body) = (
+            members.iter().map(|&index| &self.accesses[index]).collect_vec(),
+            &self.evaluator.region.body,
+        );
+        let part = |it: &&Access| {
+            let bytes = it.bytes.as_ref()?;
+            let offset =
+                (&bytes.start - Poly::from(it.base.as_ref()?)).as_constant()?.try_into().ok()?;
+            let ty = Some(&body[it.instruction?])
+                .filter(|_| matches!(it.address.map(|it| &body[it].op), Some(Op::Field { .. })))?
+                .ty;
+            Some(Part { offset, bytes: bytes.count.as_constant()?.try_into().ok()?, ty })
+        };
+        let parts: Vec<_> =
+            group.iter().filter(|it| !it.is_write).map(part).collect::<Option<_>>()?;
+        let ignored = self.impossible();
+        let [Handle::Whole(variable)] = &handles::find(self.evaluator, &group, &ignored)?[..]
+        else {
+            return None;
+        };
+        Some(Remedy::Parts {
+            members: members.into(),
+            variable: variable.clone(),
+            parts: parts.into_iter().sorted().dedup().collect(),
         })
     }
 

@@ -9,7 +9,7 @@ use crate::region::Region;
 use crate::remedies::update;
 use crate::verdict::Obstacles;
 use itertools::Itertools;
-use parcc_model::ir::{Op, SlotId, Type, ValueId, Variable};
+use parcc_model::ir::{Op, Part, SlotId, Type, ValueId, Variable};
 use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::position::{Position, Span};
 use parcc_model::proof::{Reduction, Role};
@@ -30,6 +30,8 @@ pub struct Allowed<'a> {
     /// The statements that run in the order of the iterations.
     pub ordered: Option<Span>,
     pub reorders_floats: bool,
+    /// The variables that a producer assigns.
+    pub produced: &'a [SlotId],
     pub defers: &'a dyn Fn(&[Update]) -> bool,
     pub surroundings: &'a dyn Surroundings,
 }
@@ -54,7 +56,12 @@ pub fn classify(
 ) -> Scalars {
     let (region, body) = (evaluator.region, &evaluator.region.body);
     let mut scalars = Scalars::default();
-    let usages = region.assigned_in_loop.iter().sorted().map(|&slot| usage(region, slot));
+    let usages = region
+        .assigned_in_loop
+        .iter()
+        .filter(|slot| !allowed.produced.contains(slot))
+        .sorted()
+        .map(|&slot| usage(region, slot));
     let usages: Vec<_> =
         usages.filter(|usage| usage.phi.is_none() || usage.phi != counter).collect();
     let extremes: Vec<_> = usages
@@ -82,6 +89,9 @@ pub fn classify(
             }
             ([only], _) if only.carried_read.is_some() && body.slots[only.slot].is_whole => {
                 carried(evaluator, only, allowed, &mut scalars)
+            }
+            _ if let Some(summed) = summed_parts(evaluator, &parts) => {
+                Ok(Role::SummedParts(summed))
             }
             _ => private(evaluator, variable, &parts),
         };
@@ -176,6 +186,17 @@ fn carried(
     advance
         .map(|advance| Role::Linear(advance.step))
         .ok_or_else(|| carried_obstacle(evaluator.region, usage))
+}
+
+fn summed_parts(evaluator: &mut Evaluator, parts: &[&Usage]) -> Option<Vec<Part>> {
+    let exact = Role::Reduction { operation: Reduction::Sum, may_overflow: false };
+    let summed = |usage: &&Usage| {
+        let found =
+            reduction::find(evaluator, usage, usage.phi.filter(|_| usage.carried_read.is_some())?)?;
+        let part = evaluator.region.body.slots[usage.slot].part;
+        (found.role == exact && part.ty != Type::Real).then_some(part)
+    };
+    parts.iter().map(summed).collect()
 }
 
 /// Whether each iteration leaves a variable with the constant that it had before the loop.

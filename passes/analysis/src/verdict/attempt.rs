@@ -1,7 +1,9 @@
 //! One attempt at a proof.
 
 use super::counting::{self, Counting};
-use super::{Question, Surroundings, Target, guard, hazards, observed, ordering, targets};
+use super::{
+    Question, Surroundings, Target, guard, hazards, observed, ordering, producer, targets,
+};
 use crate::accesses::{Access, Effects, Name, Standing};
 use crate::configuration::Configuration;
 use crate::evaluate::Evaluator;
@@ -57,7 +59,9 @@ impl Case<'_> {
             Evaluator::new(region, self.configuration, &budget, self.effects.written());
         evaluator.given = given;
         let mut obstacles = Obstacles::new();
-        let avoided = hazards::rule_out(&mut evaluator, self, ordered, &mut obstacles);
+        let (counting, mut producer) = self.counting(&mut evaluator);
+        let reader = producer.as_ref().and_then(|it| Some(it.reading.as_ref()?.call));
+        let avoided = hazards::rule_out(&mut evaluator, self, ordered, reader, &mut obstacles);
         let calls = self
             .targets
             .iter()
@@ -65,11 +69,6 @@ impl Case<'_> {
             .collect::<Option<Vec<_>>>();
         obstacles.extend(
             calls.is_none().then(|| (Code::UnknownCall.about("a function pointer", &[]), None)),
-        );
-        let head = self.question.loop_syntax().map(|syntax| &syntax.head);
-        let counting = counting::counting(
-            &mut evaluator,
-            !matches!(head, Some(Head::Parts { counter: None, .. })),
         );
         let counter = counting
             .as_ref()
@@ -83,13 +82,14 @@ impl Case<'_> {
         let allowed = scalars::Allowed {
             ordered,
             reorders_floats: self.question.reorders_floats,
+            produced: producer.as_ref().map_or(&[], |it| &it.slots),
             defers: &defers,
             surroundings: self.surroundings,
         };
         let scalars = scalars::classify(&mut evaluator, counter, &allowed, &mut obstacles);
         let mut outcome = Outcome::default();
         if obstacles.iter().all(|(obstacle, _)| obstacle.code == Code::CarriedVariable) {
-            match self.share_memory(&mut evaluator, &avoided, ordered) {
+            match self.share_memory(&mut evaluator, producer.as_mut(), &avoided, ordered) {
                 Ok(found) => outcome = found,
                 Err(obstacle) => obstacles.push(obstacle),
             }
@@ -106,16 +106,30 @@ impl Case<'_> {
         outcome.remedies.checks = avoided.checks.clone();
         outcome.remedies.ordered = ordered.map(|statements| Ordered {
             statements,
-            held: ordering::held(self, statements, &scalars.roles).filter(|_| !is_numbered),
+            held: ordering::held(self, statements, &scalars.roles)
+                .filter(|_| !is_numbered || (producer.is_some() && reader.is_none())),
         });
+        if let Some(found) = producer {
+            // An iteration that ends the run need not have a valid successor.
+            obstacles
+                .extend(avoided.may_fail.then(|| (Code::NotCounted.at(region.span.start), None)));
+            outcome.remedies.producer = Some(found.producer);
+        }
         let takes_turns = ordered.is_some() || !outcome.remedies.deferred.is_empty();
         let unordered = scalars.roles.iter().filter(|(_, role)| takes_turns && role.needs_order());
         obstacles.extend(unordered.map(|(variable, _)| {
             (Code::CarriedVariable.about(&variable.name, &[]), scalars::first_use(region, variable))
         }));
+        if region.whole.recurses_indirectly(region.host, region.span) {
+            obstacles.push((
+                Code::Remedy.about("copy a cycle of functions", &[region.span.start]),
+                None,
+            ));
+        }
         if obstacles.is_empty() {
             obstacles.extend(
-                hazards::of_process(region, self.effects, ordered.is_some()).map(|it| (it, None)),
+                hazards::of_process(region, self.effects, ordered.is_some() || reader.is_some())
+                    .map(|it| (it, None)),
             );
         }
         let (Ok(counting), true) = (counting, obstacles.is_empty()) else {
@@ -135,9 +149,29 @@ impl Case<'_> {
         Ok(self.proof(&mut evaluator, counting, scalars, outcome, assumptions))
     }
 
+    fn counting(
+        &self,
+        evaluator: &mut Evaluator,
+    ) -> (Result<Counting, Obstacle>, Option<producer::Found>) {
+        let head = self.question.loop_syntax().map(|syntax| &syntax.head);
+        match counting::counting(
+            evaluator,
+            !matches!(head, Some(Head::Parts { counter: None, .. })),
+        ) {
+            Err(obstacle)
+                if obstacle.code == Code::NotCounted
+                    && let Some(found) = producer::find(evaluator, self) =>
+            {
+                (Ok(Counting::default()), Some(found))
+            }
+            counting => (counting, None),
+        }
+    }
+
     fn share_memory(
         &self,
         evaluator: &mut Evaluator,
+        producer: Option<&mut producer::Found>,
         avoided: &hazards::Avoided,
         ordered: Option<Span>,
     ) -> Result<Outcome, (Obstacle, Option<Position>)> {
@@ -151,6 +185,10 @@ impl Case<'_> {
             {
                 (access.standing, access.is_repeat) = (Standing::Arranged(IN_ORDER), false);
             }
+        }
+        let runs_ahead = producer.is_some();
+        if producer.is_some_and(|it| it.settle(evaluator, &mut accesses).is_none()) {
+            return Err((Code::NotCounted.at(region.span.start), None));
         }
         let (question, surroundings) = (self.question, self.surroundings);
         let mut search = Search {
@@ -167,7 +205,7 @@ impl Case<'_> {
             Err((write, other)) => (&search.accesses[write], &search.accesses[other]),
         };
         if question.trusts_trace
-            && let Some(outcome) = observed::outcome(self, &search.accesses)
+            && let Some(outcome) = observed::outcome(self, &search.accesses, runs_ahead)
         {
             Ok(outcome)
         } else if budget.is_spent() {
@@ -215,7 +253,7 @@ impl Case<'_> {
             .map(|it| Fact::zero(Poly::from(&it.atom) - i128::from(it.value)).into());
         let relies_on_evaluation = !region.lifted.is_empty()
             || scalars.roles.iter().any(|(_, role)| matches!(role, Role::Linear(_)));
-        let is_plain = outcome.remedies == Remedies::default();
+        let is_plain = outcome.remedies == Remedies::default() && outcome.roles.is_empty();
         Proof {
             counter: counting.variable,
             is_counter_used_after: counting.is_used_after,
@@ -229,7 +267,11 @@ impl Case<'_> {
                 || !more_pins.is_empty()
                 || (!pins.is_empty() && !scalars.roles.is_empty())
                 || (!tests.is_empty() && relies_on_evaluation),
-            variables: scalars.roles,
+            variables: [scalars.roles, outcome.roles].concat(),
+            is_recursive: region
+                .whole
+                .reached_from(region.host, region.span)
+                .contains(&region.host),
             remedies: outcome.remedies,
             constants: evaluator.given.to_vec(),
             globals: region.whole.globals_named(region.host, region.span).collect(),

@@ -13,6 +13,7 @@ use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::poly::Poly;
 use parcc_model::proof::NestedLoop;
 
+#[derive(Default)]
 pub struct Counting {
     /// `None` if the patch must number the iterations itself.
     pub variable: Option<Variable>,
@@ -36,7 +37,7 @@ pub fn test_assigns(region: &Region) -> bool {
 }
 
 /// The loop's own test, as far as it runs in each iteration.
-fn test_values<'r>(region: &'r Region) -> impl Iterator<Item = ValueId> + 'r {
+pub fn test_values<'r>(region: &'r Region) -> impl Iterator<Item = ValueId> + 'r {
     let end =
         region.test_of(region.id).and_then(|(test, _)| region.body.blocks[test].values.last());
     region

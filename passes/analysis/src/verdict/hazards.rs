@@ -1,16 +1,18 @@
 //! What a loop must not do in parallel, whatever memory it touches.
 
 use super::attempt::{Case, Obstacles};
-use super::checks;
 use super::ordering::is_matter_of_order;
+use super::{checks, input};
 use crate::accesses::{Effects, Hazard};
 use crate::dependence::subscripts::is_plausible;
 use crate::evaluate::Evaluator;
 use crate::region::Region;
 use crate::solver::{System, at_most};
+use crate::whole::ends_the_run;
 use itertools::Itertools;
+use parcc_model::cfg::BlockId;
 use parcc_model::guard::{Fact, Sign, Test};
-use parcc_model::ir::Op;
+use parcc_model::ir::{Op, ValueId};
 use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::position::Span;
 
@@ -31,18 +33,20 @@ pub struct Avoided {
     pub checks: Vec<usize>,
 }
 
-/// Finds ways to keep the loop from its hazards, and adds the other hazards as obstacles.
+/// Finds ways to keep the loop from its hazards, and adds the other hazards as obstacles. `reader` is a
+/// call that a producer makes.
 pub fn rule_out(
     evaluator: &mut Evaluator,
     case: &Case,
     ordered: Option<Span>,
+    reader: Option<ValueId>,
     obstacles: &mut Obstacles,
 ) -> Avoided {
     let region = evaluator.region;
     let mut found =
         Avoided { tests: stack_tests(evaluator, case.effects, obstacles), ..Avoided::default() };
     let at_start = evaluator.facts(region.header());
-    for (index, Hazard { block, obstacle, cause, is_failure }) in
+    for (index, hazard @ Hazard { block, obstacle, cause, is_failure }) in
         case.effects.hazards.iter().enumerate()
     {
         let facts = if index < MOST_HAZARDS { evaluator.facts(*block) } else { at_start.clone() };
@@ -78,8 +82,15 @@ pub fn rule_out(
             .filter(|&call| is_orderable && is_matter_of_order(region, call))
             .map(|call| region.body[call].anchor);
         let anchor = cause.map_or(region.body.terminator(*block), |call| &region.body[call]).anchor;
+        let is_write_failure = matches!(obstacle.code, Code::Ending)
+            && input::follows_failed_output(region, hazard)
+            && !region.whole.cleans_up_at_exit()
+            && only_reports(region, *block);
+        let place = place.or(is_write_failure.then_some(anchor));
         match flag.filter(|_| is_avoidable) {
             _ if facts.iter().any(|fact| fact.truth() == Some(false)) => {}
+            _ if reader.is_some() && *cause == reader => {}
+            _ if is_write_failure && ordered.is_some_and(|section| section.contains(anchor)) => {}
             Some(flag) => {
                 found.tests.push(flag.negated().into());
                 found.flags.push(flag.clone());
@@ -122,6 +133,17 @@ pub fn of_process(region: &Region, effects: &Effects, has_streams: bool) -> Opti
             Some(Obstacle { places: [&call.places[..], &[reader]].concat(), ..call })
         });
     errno.or_else(|| region.whole.process_obstacle(region.host, region.span))
+}
+
+/// Whether the way to the end of the run from a block only says why, with the thread's own `errno`.
+fn only_reports(region: &Region, block: BlockId) -> bool {
+    let is_report = |&call: &ValueId| {
+        matches!(
+            region.library_name(call),
+            Some("perror" | "strerror" | "__errno_location" | "fprintf" | "fputs" | "exit")
+        )
+    };
+    ends_the_run(&region.body, block).is_some_and(|calls| calls.iter().all(is_report))
 }
 
 fn stack_tests(

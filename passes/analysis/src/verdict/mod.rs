@@ -10,8 +10,10 @@ mod clones;
 mod counting;
 mod guard;
 mod hazards;
+mod input;
 mod observed;
 mod ordering;
+mod producer;
 mod targets;
 
 use crate::accesses::Effects;

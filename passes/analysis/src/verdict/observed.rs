@@ -13,13 +13,14 @@ use parcc_model::remedy::{Copied, Handle, Purpose};
 use rustc_hash::FxHashSet;
 
 /// `None` if a trace could miss a conflict.
-pub fn outcome(case: &Case, accesses: &[Access]) -> Option<Outcome> {
+pub fn outcome(case: &Case, accesses: &[Access], runs_ahead: bool) -> Option<Outcome> {
     let region = case.region;
     let private: FxHashSet<_> = private_places(region).collect();
     // A trace does not see into library functions, nor the start of the head. Within a macro, it
     // cannot tell a fixed part of one variable from a private variable.
     let is_untraced = |access: &Access| {
-        let is_in_head = access.instruction.is_some_and(|it| !region.is_in_loop(it));
+        let is_in_head = (runs_ahead && access.is_relied_on)
+            || access.instruction.is_some_and(|it| !region.is_in_loop(it));
         let is_fixed = access.instruction.is_some()
             && matches!(access.base, Some(Atom::Address(_)))
             && access.bytes.as_ref().is_some_and(|it| !it.start.varies());

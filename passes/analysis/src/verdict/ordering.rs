@@ -121,7 +121,7 @@ pub fn held(case: &Case, section: Span, roles: &[(Variable, Role)]) -> Option<Ve
         let is_own = |&read: &ValueId| comes_from(region, body[read].operands[0], &is_inside);
         let is_inner = region.span.contains(reference.declared);
         match role {
-            Some(Role::InOrder | Role::Reduction { .. }) => continue,
+            Some(Role::InOrder | Role::Reduction { .. } | Role::SummedParts(_)) => continue,
             Some(Role::Private { keeps_first: false, .. })
                 if is_assigned && reads.iter().all(is_own) =>
             {

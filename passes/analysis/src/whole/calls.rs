@@ -95,6 +95,17 @@ impl WholeProgram {
         names.iter().filter_map(|&name| self.calls.foreign.get(name)).flatten().copied()
     }
 
+    /// Whether a statement can come to run inside itself other than by its function's calls of itself.
+    pub(crate) fn recurses_indirectly(&self, host: FunctionId, statement: Span) -> bool {
+        let (reached, body) =
+            (self.reached_from(host, statement), &self.program.functions[host].body);
+        let is_indirect = |&(caller, call): &CallSite| match caller == host {
+            true => body.direct_callee(call).is_none() || body[call].position != body[call].anchor,
+            false => reached.contains(&caller),
+        };
+        reached.contains(&host) && self.calls.callers[host].iter().any(is_indirect)
+    }
+
     /// The functions whose text may run inside a statement, at any depth.
     pub fn reached_from(&self, host: FunctionId, statement: Span) -> FxHashSet<FunctionId> {
         let called = |function: FunctionId| {

@@ -1,7 +1,7 @@
 /* The variables of some iterations, held until it is the thread's turn to finish those. */
 struct parcc_batch {
     struct parcc_turn turn;
-    unsigned count, held, recalled;
+    unsigned size, count, held, recalled;
     union { long double widest; char bytes[1 << 14]; } values;
 };
 
@@ -21,8 +21,10 @@ struct parcc_batch {
     (*(type *)(void *)((batch).values.bytes + ((batch).recalled += PARCC_ROOM(type)) - PARCC_ROOM(type)))
 #define PARCC_ROOM(x) ((unsigned)(sizeof(x) + 15) / 16 * 16)
 
-static __inline__ void parcc_open_batch(struct parcc_batch *batch, unsigned *turn)
+/* A thread that is alone holds nothing back. */
+static __inline__ void parcc_open_batch(struct parcc_batch *batch, unsigned *turn, unsigned size)
 {
+    batch->size = PARCC_TEAM > 1 ? size : 1;
     batch->turn = parcc_first_turn(turn);
     batch->count = batch->held = batch->recalled = 0;
 }

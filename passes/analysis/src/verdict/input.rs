@@ -1,0 +1,179 @@
+//! A stream that a loop's test reads into a buffer.
+//!
+//! The test still fills the buffer itself, and each iteration gets a copy of all of it. So an iteration
+//! that looks past its own data finds what it would have found on one thread.
+
+use super::attempt::Case;
+use crate::accesses::{Access, Hazard, Standing};
+use crate::evaluate::Evaluator;
+use crate::points_to::Objects;
+use crate::region::Region;
+use itertools::Itertools;
+use parcc_model::cfg::BlockId;
+use parcc_model::ir::{Op, Type, ValueId};
+use parcc_model::obstacle::Code;
+use parcc_model::poly::Poly;
+use parcc_model::remedy::Input;
+
+/// Each function with the index of its stream among the operands. The buffer comes first.
+const READERS: [(&str, usize); 2] = [("fread", 4), ("fgets", 3)];
+/// The same for output, with `None` for the standard stream.
+const WRITERS: [(&str, Option<usize>); 11] = [
+    ("fwrite", Some(4)),
+    ("fputs", Some(2)),
+    ("fputc", Some(2)),
+    ("putc", Some(2)),
+    ("fprintf", Some(1)),
+    ("__fprintf_chk", Some(1)),
+    ("fflush", Some(1)),
+    ("printf", None),
+    ("__printf_chk", None),
+    ("puts", None),
+    ("putchar", None),
+];
+
+pub struct Reading {
+    pub call: ValueId,
+    pub input: Input,
+    /// The size of the buffer, or 0 if only a run can tell.
+    pub known_bytes: u64,
+    objects: Objects,
+    /// The calls that only read the buffer, whatever their models allow.
+    writers: Vec<ValueId>,
+}
+
+pub fn find(evaluator: &mut Evaluator, case: &Case, call: ValueId) -> Option<Reading> {
+    let (region, body) = (case.region, &case.region.body);
+    let (_, stream) = READERS.iter().find(|it| Some(it.0) == region.library_name(call))?;
+    let address = body[call].operands[1];
+    let root = body.roots(address).into_iter().exactly_one().ok()?;
+    let named = std::iter::successors(Some(address), |&it| body[it].operands.first().copied());
+    let slot = named.take_while(|&it| it != root).find_map(|it| match body[it].op {
+        Op::Get(slot) if !region.assigned.contains(&slot) && body.underlying(it) == root => {
+            Some(slot)
+        }
+        _ => None,
+    });
+    let (buffer, bytes, known_bytes) = match (&body[root].op, slot) {
+        (Op::Local(local), None)
+            if !region.is_iteration_local(root) && body[root].operands.is_empty() =>
+        {
+            (local.variable.clone()?, None, local.bytes)
+        }
+        (Op::Call { .. }, Some(slot)) if !evaluator.configuration.is_context_unsure => {
+            let bytes = allocated_bytes(evaluator, root)?;
+            let known = bytes.built().as_constant().unwrap_or(0);
+            (body.slots[slot].variable.clone(), Some(bytes), known.try_into().ok()?)
+        }
+        _ => return None,
+    };
+    let objects = region.objects(root);
+    let is_handle = |value: ValueId| match body[value].op {
+        Op::Get(other) => Some(other) == slot,
+        _ => slot.is_none() && value == root,
+    };
+    (has_no_other_way(region, &objects, &is_handle)
+        && region.whole.has_library_allocator()
+        && region.whole.has_plain_streams())
+    .then_some(())?;
+
+    let (mut outputs, mut writers) = (Vec::new(), Vec::new());
+    for hazard in case
+        .effects
+        .hazards
+        .iter()
+        .filter(|it| it.obstacle.code == Code::Stream && it.cause != Some(call))
+    {
+        let (_, stream) = WRITERS
+            .iter()
+            .find(|it| Some(it.0) == hazard.cause.and_then(|it| region.library_name(it)))?;
+        writers.extend(hazard.cause.filter(|&it| region.library_name(it) == Some("fwrite")));
+        outputs.extend(stream.zip(hazard.cause).map(|(index, call)| body[call].operands[index]));
+    }
+    let stream = body[call].operands[*stream];
+    let mut streams = [stream]
+        .into_iter()
+        .chain(outputs)
+        .map(|it| evaluator.signed(it).as_atom().filter(|it| !it.varies()).cloned());
+    let (stream, outputs) = (streams.next()??, streams.unique().collect::<Option<_>>()?);
+    let cells = evaluator.cells.clone().into_iter().filter(|it| !it.0.varies());
+    let is_sure = |load: ValueId| {
+        region.inner_loops(region.home(load)).is_empty()
+            && region.leads_to(region.header(), &[region.home(load)])
+    };
+    let readable = cells.filter(|it| is_sure(it.1)).map(|it| it.0).collect();
+    Some(Reading {
+        call,
+        input: Input { stream, buffer, bytes, outputs, readable },
+        known_bytes,
+        objects,
+        writers,
+    })
+}
+
+fn allocated_bytes(evaluator: &mut Evaluator, call: ValueId) -> Option<Poly> {
+    let region = evaluator.region;
+    matches!(region.library_name(call)?, "malloc" | "calloc" | "_Znam").then_some(())?;
+    let factors = region.body[call].operands[1..].iter().map(|&it| evaluator.read(it, false));
+    factors.reduce(|a, b| a * b)
+}
+
+/// Whether the loop gets at some objects by one name only, and keeps no pointer to them.
+fn has_no_other_way(
+    region: &Region,
+    objects: &Objects,
+    is_handle: &dyn Fn(ValueId) -> bool,
+) -> bool {
+    let (body, points_to) = (&region.body, &region.whole.points_to);
+    let leads_there = |value: ValueId| {
+        matches!(body[value].ty, Type::Pointer | Type::Integer { bits: 64 } | Type::Other)
+            && !region.is_iteration_local(value)
+            && points_to.reachable(&region.objects(value)).meets(objects)
+    };
+    !points_to.escaped().meets(objects)
+        && region.values().filter(|&it| !is_handle(it)).all(|user| {
+            let is_kept = matches!(body[user].op, Op::Set(_));
+            let from_outside =
+                |it: &&ValueId| !is_handle(**it) && (is_kept || !region.is_in_loop(**it));
+            let keeps_handle = is_kept && is_handle(body[user].operands[0]);
+            !keeps_handle
+                && !body[user].operands.iter().filter(from_outside).any(|&it| leads_there(it))
+        })
+}
+
+impl Reading {
+    /// `None` if the body may write the buffer.
+    pub fn settle(&self, accesses: &mut [Access]) -> Option<()> {
+        for access in accesses {
+            let is_in_buffer = access.objects.meets(&self.objects);
+            let only_reads =
+                !access.is_write || access.instruction.is_some_and(|it| self.writers.contains(&it));
+            if access.instruction == Some(self.call) {
+                access.standing = Standing::Impossible;
+            } else if is_in_buffer && (!only_reads || access.is_relied_on) {
+                return None;
+            } else if is_in_buffer && access.objects.within(&self.objects) == access.objects {
+                access.standing = Standing::Impossible;
+            }
+        }
+        Some(())
+    }
+}
+
+/// Whether a way out of the loop is taken only when output fails. Later iterations are then as valid as
+/// if it had not.
+pub fn follows_failed_output(region: &Region, Hazard { block, cause, .. }: &Hazard) -> bool {
+    let body = &region.body;
+    let tests_output = |&from: &BlockId| {
+        let end = body.terminator(from);
+        let test = end
+            .operands
+            .first()
+            .filter(|_| end.op == Op::Branch)
+            .map(|&it| region.comparison_behind(it, true).0);
+        let mut sides =
+            test.iter().flat_map(|&it| &body[it].operands).map(|&it| body.underlying(it));
+        sides.any(|side| WRITERS.iter().any(|it| Some(it.0) == region.library_name(side)))
+    };
+    cause.is_none() && region.cfg.predecessors[*block].iter().all(tests_output)
+}
