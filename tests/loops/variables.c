@@ -17,6 +17,17 @@ static int last_multiple(int n, int of) {
     return found;
 }
 
+// Threads that steal work must still know which of them ran the last iteration.
+static int after_uneven_work(int n) {
+    int last = -1;
+    for (int i = 0; i < n; i++) { // proven
+        last = i;
+        for (int j = i; j < n; j++)
+            a[i] += j % 7;
+    }
+    return last;
+}
+
 int main(int argc, char **argv) {
     int n = atoi(argv[1]), i, j, t = -5, k = 3, before = 0;
     int *p = a;
@@ -27,6 +38,8 @@ int main(int argc, char **argv) {
             a[4 * i + j] = t + j;
     }
     printf("%d\n", t);
+    for (int round = 0; round < 50; round++)
+        printf("%d\n", after_uneven_work(n));
     for (i = 0; i < n; i++) // guarded
         a[i] += 1;
     printf("%d\n", i);

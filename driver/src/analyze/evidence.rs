@@ -113,8 +113,12 @@ pub fn cross_check(
         .iter()
         .map(|&position| context.files.place(position))
         .collect();
-    let is_private = |site: &Site| {
-        site.names_variable && site.places.first().is_some_and(|place| private.contains(place))
+    let is_marked = |site: &Site| site.places.first().is_some_and(|place| private.contains(place));
+    // A callee may get at a private variable through a pointer.
+    let is_private = |it: &Dependence| {
+        is_marked(&it.earlier)
+            && is_marked(&it.later)
+            && (it.earlier.names_variable || it.later.names_variable)
     };
     // A guarded loop may have been traced while its guard did not hold.
     let remedies = &safe.plan.proof.remedies;
@@ -133,7 +137,7 @@ pub fn cross_check(
     match seen
         .iter()
         .flat_map(|seen| &seen.dependences)
-        .all(|it| is_settled(it.kind) || is_private(&it.earlier) && is_private(&it.later))
+        .all(|it| is_settled(it.kind) || is_private(it))
     {
         true => Ok(safe),
         false => Err(vec![Code::Contradicted.at(statement.start)]),

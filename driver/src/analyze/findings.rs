@@ -17,13 +17,20 @@ pub fn report(context: &Context, regions: &[Region], patches: &[Patch], links: &
         .filter(|safe| safe.passed_over.is_none());
     let (saved, seconds) =
         (patched.map(|safe| gain(context, safe).profiled).sum::<f64>(), context.costs.seconds);
+    // A longer run of calls is blocked by a pair of them.
+    let is_telling =
+        |it: &&Region| it.verdict.is_ok() || context.costs.loops[&it.span].tasks.len() <= 2;
     let missing = links.iter().flat_map(|link| &link.missing).sorted().dedup();
     Report {
         seconds,
         runs: context.costs.runs,
         cores: context.cores,
         predicted_speedup: seconds / (seconds - saved).max(seconds / context.cores as f64),
-        regions: regions.iter().map(|region| describe(context, region)).collect(),
+        regions: regions
+            .iter()
+            .filter(is_telling)
+            .map(|region| describe(context, region))
+            .collect(),
         functions: measurements::functions(context),
         patches: patches.iter().map(|patch| patch.name.clone()).collect(),
         missing: missing
@@ -59,7 +66,9 @@ fn describe(context: &Context, region: &Region) -> finding::Region {
         trace: evidence::summary(context, region),
         location: context.files.location(region.span.start),
         function: context.whole.program.functions[cost.hosts[0]].name.clone(),
-        pattern: if safe.is_some_and(|it| it.plan.proof.remedies.producer.is_some()) {
+        pattern: if !cost.tasks.is_empty() {
+            Pattern::Tasks
+        } else if safe.is_some_and(|it| it.plan.proof.remedies.producer.is_some()) {
             Pattern::Pipeline
         } else if safe.is_some_and(|it| it.plan.proof.is_recursive) {
             Pattern::Recursion

@@ -116,6 +116,7 @@ fn screen(
             let question = Question {
                 host,
                 statement,
+                tasks: &tasks(context, statement),
                 syntax: &[],
                 trusts_trace,
                 reorders_floats: true,
@@ -145,6 +146,10 @@ fn screen(
     }
 }
 
+fn tasks(context: &Context, statement: Span) -> Vec<u32> {
+    context.costs.loops[&statement].tasks.iter().map(|task| task.0).collect()
+}
+
 fn parse(context: &Context, loops: &[(Span, &FxHashSet<FunctionId>)]) -> Result<Parsed> {
     let program = &context.whole.program;
     let functions = loops
@@ -155,7 +160,9 @@ fn parse(context: &Context, loops: &[(Span, &FxHashSet<FunctionId>)]) -> Result<
         .map(|&function| &program.functions[function])
         .filter(|function| program.files[function.position.file].is_own);
     let by_unit = functions.map(|function| (function.unit, function.position)).into_group_map();
-    let keywords: FxHashSet<_> = loops.iter().map(|(span, _)| span.start).collect();
+    let (sequences, loops): (Vec<_>, Vec<_>) =
+        loops.iter().map(|it| it.0).partition(|&span| !tasks(context, span).is_empty());
+    let keywords: FxHashSet<_> = loops.iter().map(|span| span.start).collect();
     let ids: FxHashMap<_, _> =
         program.files.iter_enumerated().map(|(id, file)| (&file.path, id)).collect();
     let parse_unit = |(index, functions): (usize, Vec<Position>)| {
@@ -183,6 +190,7 @@ fn parse(context: &Context, loops: &[(Span, &FxHashSet<FunctionId>)]) -> Result<
             command: &command.collect_vec(),
             files: &files,
             loops: &keywords,
+            sequences: &sequences,
             functions: &functions,
         };
         Ok((index, parcc_source::read(&request)?))
@@ -217,8 +225,7 @@ fn verdict(
         let in_macro = || vec![Code::InMacro.at(statement.start)];
         let unit = syntax_of(host).ok_or_else(in_macro)??;
         let syntax = unit
-            .loops
-            .get(&statement.start)
+            .statement(statement)
             .ok_or_else(in_macro)?
             .as_ref()
             .map_err(|obstacle| vec![obstacle.clone()])?;
@@ -236,6 +243,7 @@ fn verdict(
         let question = Question {
             host: *host,
             statement,
+            tasks: &tasks(context, statement),
             syntax: &units,
             trusts_trace,
             reorders_floats: true,

@@ -72,6 +72,7 @@ pub enum Pattern {
     Reduction,
     Pipeline,
     Recursion,
+    Tasks,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display)]

@@ -43,6 +43,8 @@ codes! {
     EarlyExit "it can be left before its last iteration",
     CarriedVariable "`{}` carries a value from one iteration to the next",
     Dependence "one iteration may write a part of `{}` that another uses",
+    SharedVariable "one call assigns `{}`, which another uses",
+    SharedMemory "one call may write a part of `{}` that another uses",
     LastValue "`{}` is used after the loop, and not every iteration assigns it",
     NotCounted "its number of iterations is not known when it starts",
     Errno "`{}` may set errno, which the program reads afterwards",

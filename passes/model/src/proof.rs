@@ -20,6 +20,8 @@ pub struct Proof {
     pub test_assigns: bool,
     /// It may call the function that holds it, and then does so by name.
     pub is_recursive: bool,
+    /// If it is a sequence of statements, not a loop: the first line of each task.
+    pub tasks: Vec<u32>,
     pub remedies: Remedies,
     /// The values that callers or initialisers give, and that the guard tests.
     pub constants: Vec<Given>,

@@ -14,6 +14,8 @@ index_vec::define_index_type! { pub struct TypeId = u32; }
 pub struct UnitSyntax {
     /// By the position of the loop's keyword.
     pub loops: FxHashMap<Position, Result<LoopSyntax, Obstacle>>,
+    /// Runs of plain statements, by their lines. Each counts as the body of a loop without a head.
+    pub sequences: FxHashMap<Span, Result<LoopSyntax, Obstacle>>,
     pub types: IndexVec<TypeId, SourceType>,
     /// The definitions of functions in the project's own files.
     pub functions: Vec<Span>,
@@ -41,6 +43,10 @@ pub struct StaticVariable {
 }
 
 impl UnitSyntax {
+    pub fn statement(&self, text: Span) -> Option<&Result<LoopSyntax, Obstacle>> {
+        self.sequences.get(&text).or_else(|| self.loops.get(&text.start))
+    }
+
     /// The definitions on whose lines a place lies. A function's own position has no column.
     pub fn functions_around(&self, at: Position) -> impl Iterator<Item = &Span> {
         self.functions.iter().filter(move |text| {
@@ -135,6 +141,8 @@ pub struct FunctionSyntax {
 #[derive(Clone, Debug)]
 pub enum Head {
     RangeBased,
+    /// For each statement of a sequence: its bytes, and those of the name that it declares.
+    None(Vec<(Range<usize>, Option<Range<usize>>)>),
     /// The parts are empty where they are left out.
     Parts {
         /// The variable that it counts with, if it is in OpenMP's canonical form.

@@ -1,7 +1,7 @@
 //! The clauses that give variables their roles, and the helper variables that some roles need.
 
 use crate::body::{self, Change};
-use crate::copies::Copier;
+use crate::copies::{Copier, MOST_BYTES_ON_STACK};
 use crate::spelling::{Spelled, Speller};
 use crate::{Insertion, Site, ordering, recursion, updates};
 use itertools::Itertools;
@@ -100,7 +100,9 @@ pub fn clauses<'s>(
     updates::defer(site, plan, &mut found)?;
     ordering::prepare(site, plan, &mut found);
     if proof.is_recursive {
-        recursion::cut_off(site, proof, &mut found)?;
+        let (copy, changes) = recursion::cut_off(site, proof)?;
+        found.elsewhere.push(copy);
+        found.changes.extend(changes);
     }
     if found.counts_down || !found.before_last.is_empty() {
         let left = fresh_name(site, "iterations_left");
@@ -122,10 +124,13 @@ pub fn clauses<'s>(
             }
         });
     }
-    let dynamic = if found.before_last.is_empty() || proof.remedies.ordered.is_some() {
-        "dynamic"
-    } else {
+    // With work stealing, libomp forgets which thread ran the last iteration.
+    let needs_last =
+        found.keeps_last_values() || found.words.iter().any(|it| it.starts_with("linear("));
+    let dynamic = if needs_last && proof.remedies.ordered.is_none() {
         "monotonic: dynamic"
+    } else {
+        "dynamic"
     };
     let schedule = match plan.schedule {
         Schedule::Static => (!found.in_turn.is_empty() || !found.before_last.is_empty())
@@ -306,6 +311,7 @@ fn wrapping_copy(site: &Site, named: &Named, found: &mut Clauses) -> Option<Stri
 fn sum_parts(site: &Site, named: &Named, parts: &[Part], found: &mut Clauses) -> Option<()> {
     let (name, types) = (&named.name, &site.unit.types);
     let Shape::Record { members, is_plain } = &types[named.ty].shape else { return None };
+    types[named.ty].bytes.filter(|&bytes| bytes <= MOST_BYTES_ON_STACK)?;
     let member = |part: &Part| {
         let is_it = |it: &&Member| {
             it.offset == part.offset

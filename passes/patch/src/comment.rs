@@ -19,7 +19,10 @@ pub fn comment(proof: &Proof, speller: &Speller, is_guarded: bool) -> String {
     let mut text =
         format!("Iterations are {}independent", if is_observed { "taken to be " } else { "" });
     if !combined.is_empty() {
-        text += &format!(", apart from {combined}{}", if is_guarded { "," } else { "" });
+        text += &format!(
+            ", apart from {combined}{}",
+            if is_guarded && proof.remedies.producer.is_none() { "," } else { "" }
+        );
     }
     let remedies = &proof.remedies;
     match compared.unique().collect_vec()[..] {

@@ -12,7 +12,7 @@ use parcc_model::remedy::{Copied, Handle, Purpose};
 use parcc_model::syntax::{Named, Shape, TypeId};
 
 /// A larger variable is not copied to a worker's stack.
-const MOST_BYTES_ON_STACK: u64 = 128 << 10;
+pub const MOST_BYTES_ON_STACK: u64 = 128 << 10;
 /// The C library takes a thread's own statics out of its stack too.
 const MOST_BYTES_OF_STATIC: u64 = 512 << 10;
 

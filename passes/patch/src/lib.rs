@@ -5,6 +5,7 @@ mod clauses;
 mod comment;
 mod copies;
 mod diff;
+mod fork;
 mod header;
 mod inspections;
 mod layout;

@@ -1,6 +1,7 @@
 //! Keeps threads to the outermost level of a recursion. Below it runs a copy of the function as it was.
 
-use crate::clauses::{Clauses, fresh_name};
+use crate::body::Change;
+use crate::clauses::fresh_name;
 use crate::spelling::Spelled;
 use crate::{Insertion, Site};
 use bstr::ByteSlice;
@@ -8,7 +9,8 @@ use itertools::Itertools;
 use parcc_model::obstacle::Code;
 use parcc_model::proof::Proof;
 
-pub fn cut_off(site: &Site, proof: &Proof, found: &mut Clauses) -> Spelled<()> {
+/// Returns the copy, and the changes that make the statement call it.
+pub fn cut_off(site: &Site, proof: &Proof) -> Spelled<(Insertion, Vec<Change>)> {
     let start = proof.nest[0].span.start;
     let function = site
         .syntax
@@ -21,19 +23,16 @@ pub fn cut_off(site: &Site, proof: &Proof, found: &mut Clauses) -> Spelled<()> {
         if function.is_static { "" } else { "static " }
     )
     .into_bytes();
-    let mut copied = function.bytes.start;
+    let (mut copied, mut changes) = (function.bytes.start, Vec::new());
     for &at in function.names.iter().sorted().dedup() {
         text.extend([&site.text[copied..at], serial.as_bytes()].concat());
         copied = at + name.len();
-        found.changes.extend(
+        changes.extend(
             site.syntax.bytes.contains(&at).then(|| (copied, 0, serial[name.len()..].to_owned())),
         );
     }
     text.extend([&site.text[copied..function.bytes.end], b"\n\n"].concat());
-    found.elsewhere.push(Insertion {
-        file: start.file,
-        at: function.room_before,
-        text: text.replace("\r\n", "\n"),
-    });
-    Ok(())
+    let copy =
+        Insertion { file: start.file, at: function.room_before, text: text.replace("\r\n", "\n") };
+    Ok((copy, changes))
 }

@@ -6,7 +6,7 @@ use crate::inspections::{self, Inspection};
 use crate::layout::Layout;
 use crate::production::Production;
 use crate::spelling::{Spelled, Speller};
-use crate::{Edit, Site, body, header};
+use crate::{Edit, Site, body, fork, header};
 use bstr::ByteSlice;
 use itertools::Itertools;
 use parcc_model::obstacle::Code;
@@ -44,6 +44,9 @@ pub fn rewrite(plan: &Plan, site: &Site) -> Spelled<Edit> {
     }
     let tie = (!ties.is_empty()).then(|| ties.iter().join(" && "));
 
+    if let Head::None(statements) = &syntax.head {
+        return fork::rewrite(plan, site, statements, tie);
+    }
     let mut speller = Speller::new(site, proof);
     let has_threshold =
         (syntax.can_be_copied || proof.counter.is_some()) && speller.threshold(plan);
@@ -286,24 +289,25 @@ impl Writer<'_> {
         clauses.thread_end.iter().for_each(|line| self.layout.line(line));
     }
 
-    fn directive(&mut self, name: &str, mut words: Vec<String>) {
-        words.insert(0, format!("#pragma omp {name}"));
-        if let Some(switch) = &self.switch {
-            self.layout.line(if switch == "defined(_OPENMP)" {
-                "#ifdef _OPENMP".into()
-            } else {
-                format!("#if {switch}")
-            });
-        }
-        self.layout.wrapped(&words, " \\");
-        if self.switch.is_some() {
-            self.layout.line("#endif");
-        }
+    fn directive(&mut self, name: &str, words: Vec<String>) {
+        directive(&mut self.layout, self.switch.as_deref(), name, words)
     }
 }
 
+/// `switch` is the preprocessor expression that it stands under.
+pub fn directive(layout: &mut Layout, switch: Option<&str>, name: &str, mut words: Vec<String>) {
+    words.insert(0, format!("#pragma omp {name}"));
+    match switch {
+        Some("defined(_OPENMP)") => layout.line("#ifdef _OPENMP"),
+        Some(switch) => layout.line(format!("#if {switch}")),
+        None => {}
+    }
+    layout.wrapped(&words, " \\");
+    switch.iter().for_each(|_| layout.line("#endif"));
+}
+
 /// Conditions as words between which a line may break.
-fn conjunction(opening: &str, conditions: &[String], closing: &str) -> Vec<String> {
+pub fn conjunction(opening: &str, conditions: &[String], closing: &str) -> Vec<String> {
     let word = |(index, condition)| {
         format!(
             "{}{condition}{}",

@@ -1,8 +1,8 @@
-//! The time, entries and iterations of each loop in the project's own files.
+//! The time, entries and iterations of each loop, and of each sequence of heavy calls, in the project's own files.
 
 use crate::call_graph::CallGraph;
 use crate::estimate::{Counts, Estimator};
-use crate::reuses;
+use crate::{fork, reuses};
 use index_vec::IndexVec;
 use itertools::Itertools;
 use parcc_model::build::Unit;
@@ -41,10 +41,13 @@ pub struct LoopCost {
     /// The bytes that its own text stores to arrays and structures, repeats included.
     pub stored_bytes: f64,
     /// Over its entries, the sum of the squares of how often each made its test.
-    squared_tests: Option<f64>,
+    pub(crate) squared_tests: Option<f64>,
     /// The mean [`Self::trip_variation`] of the loops inside it, weighted by time.
     pub unevenness: f64,
     pub sampled: Vec<Dependence>,
+    /// For a sequence of calls: the line and time of each, and how deep they recurse.
+    pub tasks: Vec<(u32, f64)>,
+    pub depth: usize,
 }
 
 impl Costs {
@@ -140,6 +143,9 @@ impl Costs {
             loops.entry(span).or_default().sampled.push(dependence);
         }
         let graph = CallGraph::new(program, &counts, profile, &places, &around);
+        for (span, cost) in fork::sequences(program, &graph, seconds) {
+            loops.entry(span).and_modify(|known| known.hosts.extend(&cost.hosts)).or_insert(cost);
+        }
         Self { loops, seconds, runs: profile.runs, graph, calls }
     }
 

@@ -5,6 +5,7 @@ mod choice;
 mod costs;
 mod estimate;
 mod expenses;
+mod fork;
 mod parallel_loop;
 mod reuses;
 mod verifier;

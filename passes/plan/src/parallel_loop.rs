@@ -1,7 +1,7 @@
 //! The pattern of a loop whose iterations are shared out among threads.
 
 use crate::costs::{Costs, LoopCost};
-use crate::expenses;
+use crate::{expenses, fork};
 use parcc_model::plan::{Plan, Schedule, Work};
 use parcc_model::proof::Proof;
 use parcc_model::remedy::Held;
@@ -100,6 +100,9 @@ pub fn plan(proof: Proof, costs: &Costs, alternates: bool) -> Plan {
 /// `has_threshold` says that the patch uses threads only for entries that are long enough.
 pub fn gain(plan: &Plan, costs: &Costs, cores: usize, has_threshold: bool) -> Gain {
     let cost = &costs.loops[&plan.proof.nest[0].span];
+    if !cost.tasks.is_empty() {
+        return fork::gain(cost, cores);
+    }
     let can_grow = has_threshold
         || plan.work.iter().any(|work| work.trips.degree() > 0)
         || plan.proof.nest.iter().any(|inner| inner.trips.is_none());

@@ -36,7 +36,7 @@ pub fn terminal(report: &Report, patches: &str) -> String {
     lines.push(if shown.is_empty() {
         "No loop of the project's own ran.".into()
     } else {
-        "  time  grade    patch  loop".into()
+        "  time  grade    patch  region".into()
     });
     lines.extend(shown.iter().flat_map(|region| describe(region)));
     if shown.len() < report.regions.len() {
@@ -62,7 +62,7 @@ pub fn terminal(report: &Report, patches: &str) -> String {
             "{:.2}x predicted for the profiled input on {} cores",
             report.predicted_speedup, report.cores
         );
-        lines.push(format!("{} patched; {prediction}.", plural(patched, "loop")));
+        lines.push(format!("{} patched; {prediction}.", plural(patched, "region")));
         lines.push(format!("Next: review and `git apply {patches}/*.patch` in the project's root, then build with -fopenmp."));
     }
     printable(&lines)

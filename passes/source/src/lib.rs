@@ -7,6 +7,7 @@ mod ffi;
 mod functions;
 mod loops;
 mod macros;
+mod sequences;
 mod statements;
 mod statics;
 mod text;
@@ -27,6 +28,8 @@ pub struct Request<'r> {
     pub files: &'r [(FileId, &'r Path)],
     /// The loops to describe, by the position of their keyword.
     pub loops: &'r FxHashSet<Position>,
+    /// The sequences of statements to describe, by their lines.
+    pub sequences: &'r [Span],
     /// A position in each function whose constants matter.
     pub functions: &'r [Position],
 }

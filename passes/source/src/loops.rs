@@ -112,7 +112,7 @@ impl<'u> Source<'u> {
         })
     }
 
-    fn references(&self, statement: Cursor<'u>) -> Vec<Reference> {
+    pub(crate) fn references(&self, statement: Cursor<'u>) -> Vec<Reference> {
         let (mut pending, mut found) = (vec![(statement, true, false)], Vec::new());
         while let Some((part, is_plain, decays)) = pending.pop() {
             let target = Some(part.referenced()).filter(|_| part.kind() == CXCursor_DeclRefExpr);
@@ -204,7 +204,7 @@ fn applies_to_next_statement(directive: &Directive) -> bool {
 }
 
 /// After the last unconditional `#include` of those that open the file, or else before its code.
-fn include_at(text: &Text, statement: usize) -> usize {
+pub(crate) fn include_at(text: &Text, statement: usize) -> usize {
     let first_brace = text
         .tokens
         .iter()

@@ -135,6 +135,21 @@ impl<'u> Walker<'_, 'u> {
 
     fn visit(&mut self, cursor: Cursor<'u>, parent: Cursor<'u>, user: Span, purpose: Purpose) {
         let Some(span) = self.source.span(cursor) else { return };
+        let starts_here = |it: &&Span| {
+            parent.kind() == CXCursor_CompoundStmt
+                && (it.start.file, it.start.line) == (span.start.file, span.start.line)
+        };
+        for &lines in self.request.sequences.iter().filter(starts_here) {
+            let described = self
+                .source
+                .describe_sequence(parent, lines, self.scope())
+                .filter(|_| !self.is_under_directive);
+            let described =
+                described.map(|it| LoopSyntax { recursive: self.recursive.clone(), ..it });
+            self.syntax.sequences.entry(lines).or_insert(
+                described.ok_or(Code::Remedy.about("move its statements", &[span.start])),
+            );
+        }
         self.layout(cursor, parent, span);
         if let Some(value) = self.source.constant_value(cursor) {
             self.is_switch_folded |= parent.kind() == CXCursor_SwitchStmt;

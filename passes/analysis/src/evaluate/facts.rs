@@ -41,7 +41,7 @@ impl Evaluator<'_> {
                     .is_some_and(|test| test.0 == from)
             };
             if let [from] = region.cfg.predecessors[next][..]
-                && (known.len() < MOST_FACTS || is_test(from))
+                && (known.len() < MOST_FACTS + self.invariants.len() || is_test(from))
             {
                 for fact in self.edge_facts(from, next) {
                     let fact = fact.map(|value| {
@@ -51,6 +51,14 @@ impl Evaluator<'_> {
                     {
                         Rc::make_mut(&mut known).push(fact);
                     }
+                }
+            }
+            for invariant in
+                self.invariants.iter().filter(|it| it.block == next).cloned().collect::<Vec<_>>()
+            {
+                let fact = self.meaning(&invariant);
+                if fact.truth() != Some(true) && !fact.value.is_lost() && !known.contains(&fact) {
+                    Rc::make_mut(&mut known).push(fact);
                 }
             }
             self.facts.insert(next, known);

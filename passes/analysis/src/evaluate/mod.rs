@@ -4,6 +4,7 @@ mod control;
 mod facts;
 mod induction;
 mod integers;
+pub mod invariants;
 mod rows;
 
 pub use induction::{Advance, Tested};
@@ -44,11 +45,14 @@ pub struct Evaluator<'r> {
     pub cells: Vec<(Atom, ValueId)>,
     /// Those among them that the loop must still be shown not to overwrite.
     pub tentative: FxHashSet<ValueId>,
+    /// Whether there may be any such.
+    pub may_rely: bool,
     /// Invariant facts on which some readings rest.
     pub provisos: Vec<Fact>,
     pub pins: Vec<Arc<Constant>>,
     /// The values that the guard will test some inputs and cells for.
     pub given: &'r [Given],
+    pub invariants: Vec<invariants::Invariant>,
 }
 
 impl<'r> Evaluator<'r> {
@@ -79,9 +83,11 @@ impl<'r> Evaluator<'r> {
             depth: 0,
             cells: Vec::new(),
             tentative: <_>::default(),
+            may_rely: true,
             provisos: Vec::new(),
             pins: configuration.pins.clone(),
             given: &[],
+            invariants: Vec::new(),
         }
     }
 
@@ -334,7 +340,7 @@ impl<'r> Evaluator<'r> {
         let mut writes = self.written.iter().filter(|write| write.0.meets(&objects)).peekable();
         if region.is_in_statement(load) && writes.peek().is_some() {
             // Only memory from before the loop is sure to keep its type.
-            if address.varies() {
+            if address.varies() || !self.may_rely {
                 return None;
             } else if writes.any(|write| write.1.may_alias(transfer.class)) {
                 self.tentative.insert(load);

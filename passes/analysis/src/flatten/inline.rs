@@ -140,7 +140,7 @@ fn unwind_to(body: &mut Body, mut block: BlockId, pad: BlockId) {
 }
 
 /// Moves what follows an instruction into a new block, and returns that.
-fn split_after(body: &mut Body, block: BlockId, index: usize) -> BlockId {
+pub fn split_after(body: &mut Body, block: BlockId, index: usize) -> BlockId {
     let rest = body.blocks.next_idx();
     let jump = body.add_beside(body.blocks[block].values[index], Op::Jump, &[], Type::Void);
     let first = &mut body.blocks[block];

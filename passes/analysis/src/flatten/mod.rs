@@ -7,7 +7,7 @@ mod promote;
 mod split;
 mod tidy;
 
-pub(crate) use inline::{Inlined, inline_calls};
+pub(crate) use inline::{Inlined, inline_calls, split_after};
 pub(crate) use promote::promote;
 pub(crate) use tidy::{redirect_phis, replace_uses, tidy};
 

@@ -32,6 +32,8 @@ pub struct Region<'w> {
     pub id: LoopId,
     /// The block that the loop's own test leaves to, in the function as the program has it.
     pub original_exit: BlockId,
+    /// In place of that, for a sequence of statements: their last instruction.
+    pub original_last: Option<ValueId>,
     pub users: IndexVec<ValueId, SmallVec<[ValueId; 2]>>,
     pub lifted: Vec<Lifted>,
     /// The variables that the statement assigns, and those that the loop proper assigns.
@@ -58,9 +60,26 @@ impl<'w> Region<'w> {
         let id = find_loop(original, &cfg, span).ok_or_else(vanished)?;
         let (_, original_exit) = loop_test(original, &cfg, id).ok_or_else(vanished)?;
 
-        let (mut body, copies) = prepare::expand(whole, host, span, targets);
+        let (mut body, copies) = prepare::expand(
+            whole,
+            (host, span),
+            original.clone(),
+            targets,
+            prepare::unmark_inner_variables,
+        );
         let lifted = storage::lift(whole, host, span, original_exit, &mut body);
         Self::of_body(whole, (host, span, original_exit), body, copies, lifted).ok_or_else(vanished)
+    }
+
+    /// A sequence of statements, as the one iteration of a loop.
+    pub fn of_sequence(whole: &'w WholeProgram, host: FunctionId, span: Span) -> Option<Self> {
+        let mut body = whole.program.functions[host].body.clone();
+        let original_last = Some(prepare::enclose(&mut body, span)?);
+        let (body, copies) = prepare::expand(whole, (host, span), body, &[], |_, _| {});
+        Some(Self {
+            original_last,
+            ..Self::of_body(whole, (host, span, ENTRY), body, copies, Vec::new())?
+        })
     }
 
     /// All of a function, as the one iteration of a loop.
@@ -76,7 +95,14 @@ impl<'w> Region<'w> {
             .filter(|at| at.file == start.file)
             .max()?;
         prepare::make_loop(&mut body, Span { start, end });
-        Self::of_body(whole, (function, Span { start, end }, ENTRY), body, Vec::new(), Vec::new())
+        let (body, copies) = prepare::expand(
+            whole,
+            (function, Span { start, end }),
+            body,
+            &[],
+            prepare::unmark_all_variables,
+        );
+        Self::of_body(whole, (function, Span { start, end }, ENTRY), body, copies, Vec::new())
     }
 
     fn of_body(
@@ -119,6 +145,7 @@ impl<'w> Region<'w> {
             cfg,
             id,
             original_exit,
+            original_last: None,
             lifted,
             order,
             copies,

@@ -24,6 +24,15 @@ impl Region<'_> {
         position != anchor && self.whole.program.files[position.file].is_own
     }
 
+    /// Whether the loop's own text names a local wherever the loop uses it: no reference or lambda does.
+    pub fn is_named_directly(&self, local: ValueId) -> bool {
+        let mut users = self.users[local]
+            .iter()
+            .filter(|&&user| self.is_in_loop(user))
+            .map(|&user| &self.body[user]);
+        users.all(|user| user.position == user.anchor && !matches!(user.op, Op::Get(_)))
+    }
+
     /// A place to show for what an instruction does: not one in a library's header.
     pub fn own_place(&self, place: Position, value: ValueId) -> Position {
         if self.whole.program.files[place.file].is_own { place } else { self.body[value].anchor }

@@ -2,12 +2,14 @@
 
 use super::find_loop;
 use super::objects::origin;
-use crate::flatten::{Inlined, inline_calls, promote, redirect_phis, replace_uses, tidy};
+use crate::flatten::{
+    Inlined, inline_calls, promote, redirect_phis, replace_uses, split_after, tidy,
+};
 use crate::points_to::Objects;
 use crate::verdict;
 use crate::whole::{Effect, Target, WholeProgram, effects_of, usual_successors};
 use parcc_model::cfg::ENTRY;
-use parcc_model::ir::{Block, Body, Op, Type};
+use parcc_model::ir::{Block, Body, Op, SlotId, Type, ValueId};
 use parcc_model::position::{Position, Span};
 use parcc_model::program::FunctionId;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -17,13 +19,14 @@ const MOST_GROWTH: usize = 40_000;
 /// A callee this small is inlined for the sake of its result.
 const MOST_INSTRUCTIONS_OF_HELPER: usize = 120;
 
+/// `unmark` takes the marks off the variables that need none.
 pub fn expand(
     whole: &WholeProgram,
-    host: FunctionId,
-    span: Span,
+    (host, span): (FunctionId, Span),
+    mut body: Body,
     targets: &[verdict::Target],
+    unmark: fn(&mut Body, Span),
 ) -> (Body, Vec<Inlined>) {
-    let mut body = whole.program.functions[host].body.clone();
     for target in targets {
         let callee = body.add_beside(target.call, Op::Symbol(target.symbol), &[], Type::Pointer);
         let home = body.homes()[target.call].expect("a call is placed");
@@ -67,7 +70,7 @@ pub fn expand(
         if !whole.program.functions[host].returns_twice {
             promote(&mut body, &|_| true);
         }
-        unmark_inner_variables(&mut body, span);
+        unmark(&mut body, span);
     }
     (body, copies)
 }
@@ -112,7 +115,7 @@ fn keep_usual_paths(whole: &WholeProgram, body: &mut Body, span: Span) {
 }
 
 /// A variable that the loop's body declares needs no clause, so its reads and writes need no marks.
-fn unmark_inner_variables(body: &mut Body, span: Span) {
+pub fn unmark_inner_variables(body: &mut Body, span: Span) {
     let cfg = body.cfg();
     let Some(id) = find_loop(body, &cfg, span) else { return };
     let mut inner: FxHashSet<_> = body
@@ -127,6 +130,14 @@ fn unmark_inner_variables(body: &mut Body, span: Span) {
             }
         }
     }
+    unmark(body, &inner);
+}
+
+pub fn unmark_all_variables(body: &mut Body, _: Span) {
+    unmark(body, &body.slots.indices().collect());
+}
+
+fn unmark(body: &mut Body, inner: &FxHashSet<SlotId>) {
     let is_inner = |op: &Op| matches!(op, Op::Get(slot) | Op::Set(slot) if inner.contains(slot));
     let marks = body.placed().map(|(_, value)| value).filter(|&value| is_inner(&body[value].op));
     let found: FxHashMap<_, _> = marks.map(|mark| (mark, body[mark].operands[0])).collect();
@@ -166,4 +177,46 @@ pub fn make_loop(body: &mut Body, span: Span) {
         successors: vec![header],
         closes_loop: Some(span),
     });
+}
+
+/// Makes a sequence of statements the body of a loop. Returns its last instruction.
+pub fn enclose(body: &mut Body, span: Span) -> Option<ValueId> {
+    let cfg = body.cfg();
+    let is_inside = |value: &ValueId| {
+        span.contains(body[*value].anchor)
+            && !matches!(body[*value].op, Op::Phi { .. } | Op::Local(_) | Op::Parameter { .. })
+    };
+    let is_on_path = |block| {
+        cfg.dominators(block)
+            .all(|it| cfg.dominator[it].is_none_or(|above| body.landing_pad(above) != Some(it)))
+    };
+    let code = cfg.order.iter().filter(|&&block| is_on_path(block)).flat_map(|&block| {
+        let values = &body.blocks[block].values;
+        values[..values.len() - 1]
+            .iter()
+            .enumerate()
+            .filter(|it| is_inside(it.1))
+            .map(move |(index, &value)| (block, index, value))
+    });
+    let (first, last) = (code.clone().next()?, code.last()?);
+    (cfg.dominates(first.0, last.0) && cfg.innermost_loop[first.0] == cfg.innermost_loop[last.0])
+        .then_some(())?;
+    let (latch, anchored) = (body.blocks.next_idx() + 1, last.2);
+    let rest = split_after(body, last.0, last.1);
+    let unknown = body.add_beside(anchored, Op::Undefined, &[], Type::Integer { bits: 1 });
+    let repeat = body.add_beside(anchored, Op::Branch, &[unknown], Type::Void);
+    body.blocks[last.0].successors = vec![latch];
+    body.blocks.push(Block {
+        values: vec![unknown, repeat],
+        successors: Vec::new(),
+        closes_loop: Some(span),
+    });
+    let mark = body.add_beside(first.2, Op::Undefined, &[], Type::Void);
+    body.blocks[first.0].values.insert(first.1, mark);
+    let header = split_after(body, first.0, first.1);
+    body.blocks[latch].successors = vec![header, rest];
+    body.blocks[first.0].values.clone()[first.1..]
+        .iter()
+        .for_each(|&it| body.instructions[it].anchor = Position::NOWHERE);
+    Some(last.2)
 }

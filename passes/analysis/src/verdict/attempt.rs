@@ -26,7 +26,7 @@ use parcc_model::syntax::Head;
 use std::collections::BTreeSet;
 
 /// The solver's budget for one attempt: a second or two.
-const MOST_ELIMINATIONS: u32 = 60_000;
+pub const MOST_ELIMINATIONS: u32 = 60_000;
 const MOST_OBSTACLES: usize = 4;
 
 pub struct Case<'c> {
@@ -120,12 +120,6 @@ impl Case<'_> {
         obstacles.extend(unordered.map(|(variable, _)| {
             (Code::CarriedVariable.about(&variable.name, &[]), scalars::first_use(region, variable))
         }));
-        if region.whole.recurses_indirectly(region.host, region.span) {
-            obstacles.push((
-                Code::Remedy.about("copy a cycle of functions", &[region.span.start]),
-                None,
-            ));
-        }
         if obstacles.is_empty() {
             obstacles.extend(
                 hazards::of_process(region, self.effects, ordered.is_some() || reader.is_some())
@@ -217,7 +211,7 @@ impl Case<'_> {
         }
     }
 
-    fn proof(
+    pub fn proof(
         &self,
         evaluator: &mut Evaluator,
         counting: Counting,
@@ -258,6 +252,7 @@ impl Case<'_> {
             counter: counting.variable,
             is_counter_used_after: counting.is_used_after,
             test_assigns: counting::test_assigns(region),
+            tasks: Vec::new(),
             entry_test: counting.entry_test,
             compared: scalars.compared,
             needs_original: outcome.needs_original
@@ -289,7 +284,7 @@ impl Case<'_> {
         }
     }
 
-    fn name(&self, access: &Access) -> String {
+    pub fn name(&self, access: &Access) -> String {
         let program = &self.region.whole.program;
         let (body, address) = match &access.name {
             Name::Given(name) => return name.clone(),

@@ -129,10 +129,17 @@ pub fn of_process(region: &Region, effects: &Effects, has_streams: bool) -> Opti
     let setter = effects.sets_errno.as_ref().or(streams.next());
     let errno =
         setter.map(|call| Obstacle { code: Code::Errno, ..call.clone() }).and_then(|call| {
-            let reader = region.whole.errno_reader(region.host, region.original_exit)?;
+            let reader = region.whole.errno_reader(
+                region.host,
+                region.original_exit,
+                region.original_last,
+            )?;
             Some(Obstacle { places: [&call.places[..], &[reader]].concat(), ..call })
         });
-    errno.or_else(|| region.whole.process_obstacle(region.host, region.span))
+    let cycle = || Code::Remedy.about("copy a cycle of functions", &[region.span.start]);
+    errno
+        .or_else(|| region.whole.process_obstacle(region.host, region.span))
+        .or_else(|| region.whole.recurses_indirectly(region.host, region.span).then(cycle))
 }
 
 /// Whether the way to the end of the run from a block only says why, with the thread's own `errno`.

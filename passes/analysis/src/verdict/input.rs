@@ -10,7 +10,7 @@ use crate::points_to::Objects;
 use crate::region::Region;
 use itertools::Itertools;
 use parcc_model::cfg::BlockId;
-use parcc_model::ir::{Op, Type, ValueId};
+use parcc_model::ir::{Op, Relation, Type, ValueId};
 use parcc_model::obstacle::Code;
 use parcc_model::poly::Poly;
 use parcc_model::remedy::Input;
@@ -44,7 +44,7 @@ pub struct Reading {
 
 pub fn find(evaluator: &mut Evaluator, case: &Case, call: ValueId) -> Option<Reading> {
     let (region, body) = (case.region, &case.region.body);
-    let (_, stream) = READERS.iter().find(|it| Some(it.0) == region.library_name(call))?;
+    let (reader, stream) = READERS.iter().find(|it| Some(it.0) == region.library_name(call))?;
     let address = body[call].operands[1];
     let root = body.roots(address).into_iter().exactly_one().ok()?;
     let named = std::iter::successors(Some(address), |&it| body[it].operands.first().copied());
@@ -63,20 +63,30 @@ pub fn find(evaluator: &mut Evaluator, case: &Case, call: ValueId) -> Option<Rea
         (Op::Call { .. }, Some(slot)) if !evaluator.configuration.is_context_unsure => {
             let bytes = allocated_bytes(evaluator, root)?;
             let known = bytes.built().as_constant().unwrap_or(0);
+            // A copy of unknown size is cheap only if the call fills it.
+            let is_filled = *reader == "fread"
+                && evaluator.signed(body[call].operands[2])
+                    * evaluator.signed(body[call].operands[3])
+                    == bytes;
+            (known > 0 || is_filled).then_some(())?;
             (body.slots[slot].variable.clone(), Some(bytes), known.try_into().ok()?)
         }
         _ => return None,
     };
     let objects = region.objects(root);
     let is_handle = |value: ValueId| match body[value].op {
-        Op::Get(other) => Some(other) == slot,
-        _ => slot.is_none() && value == root,
+        Op::Get(other) => Some(other) == slot && body[value].position == body[value].anchor,
+        _ => slot.is_none() && value == root && region.is_named_directly(root),
     };
     (has_no_other_way(region, &objects, &is_handle)
         && region.whole.has_library_allocator()
         && region.whole.has_plain_streams())
     .then_some(())?;
 
+    let is_sure = |value: ValueId| {
+        region.inner_loops(region.home(value)).is_empty()
+            && region.leads_to(region.header(), &[region.home(value)])
+    };
     let (mut outputs, mut writers) = (Vec::new(), Vec::new());
     for hazard in case
         .effects
@@ -88,19 +98,23 @@ pub fn find(evaluator: &mut Evaluator, case: &Case, call: ValueId) -> Option<Rea
             .iter()
             .find(|it| Some(it.0) == hazard.cause.and_then(|it| region.library_name(it)))?;
         writers.extend(hazard.cause.filter(|&it| region.library_name(it) == Some("fwrite")));
-        outputs.extend(stream.zip(hazard.cause).map(|(index, call)| body[call].operands[index]));
+        if let Some((stream, call)) =
+            stream.zip(hazard.cause).map(|(index, call)| (body[call].operands[index], call))
+        {
+            outputs.extend(
+                Some((evaluator.signed(stream), is_sure(call)))
+                    .filter(|_| !is_standard(region, stream)),
+            );
+        }
     }
-    let stream = body[call].operands[*stream];
-    let mut streams = [stream]
+    // Only a stream that is sure to be written is sure to be open.
+    outputs.iter().all(|(stream, _)| outputs.contains(&(stream.clone(), true))).then_some(())?;
+    let streams = [evaluator.signed(body[call].operands[*stream])]
         .into_iter()
-        .chain(outputs)
-        .map(|it| evaluator.signed(it).as_atom().filter(|it| !it.varies()).cloned());
+        .chain(outputs.into_iter().map(|it| it.0));
+    let mut streams = streams.map(|it| it.as_atom().filter(|it| !it.varies()).cloned());
     let (stream, outputs) = (streams.next()??, streams.unique().collect::<Option<_>>()?);
     let cells = evaluator.cells.clone().into_iter().filter(|it| !it.0.varies());
-    let is_sure = |load: ValueId| {
-        region.inner_loops(region.home(load)).is_empty()
-            && region.leads_to(region.header(), &[region.home(load)])
-    };
     let readable = cells.filter(|it| is_sure(it.1)).map(|it| it.0).collect();
     Some(Reading {
         call,
@@ -109,6 +123,12 @@ pub fn find(evaluator: &mut Evaluator, case: &Case, call: ValueId) -> Option<Rea
         objects,
         writers,
     })
+}
+
+fn is_standard(region: &Region, stream: ValueId) -> bool {
+    let (body, symbols) = (&region.body, &region.whole.program.symbols);
+    let is_it = |address: ValueId| matches!(body[address].op, Op::Symbol(it) if matches!(&*symbols[it].name, "stdout" | "stderr"));
+    matches!(body[stream].op, Op::Load(_)) && is_it(body[stream].operands[0])
 }
 
 fn allocated_bytes(evaluator: &mut Evaluator, call: ValueId) -> Option<Poly> {
@@ -165,15 +185,32 @@ impl Reading {
 pub fn follows_failed_output(region: &Region, Hazard { block, cause, .. }: &Hazard) -> bool {
     let body = &region.body;
     let tests_output = |&from: &BlockId| {
-        let end = body.terminator(from);
-        let test = end
-            .operands
-            .first()
-            .filter(|_| end.op == Op::Branch)
-            .map(|&it| region.comparison_behind(it, true).0);
-        let mut sides =
-            test.iter().flat_map(|&it| &body[it].operands).map(|&it| body.underlying(it));
-        sides.any(|side| WRITERS.iter().any(|it| Some(it.0) == region.library_name(side)))
+        let end = Some(body.terminator(from)).filter(|end| end.op == Op::Branch)?;
+        let (test, truth) =
+            region.comparison_behind(end.operands[0], body.blocks[from].successors[0] == *block);
+        let (Op::Compare { relation, .. }, &[left, right]) =
+            (&body[test].op, &body[test].operands[..])
+        else {
+            return None;
+        };
+        let (call, right) = (body.underlying(left), body.underlying(right));
+        let relation = if truth { *relation } else { relation.negated() };
+        let argument = |index: usize| body.underlying(body[call].operands[index]);
+        let name =
+            WRITERS.iter().map(|it| it.0).find(|&it| Some(it) == region.library_name(call))?;
+        Some(match (name, relation, body.integer(right)) {
+            ("fwrite", Relation::NotEqual | Relation::Less, number) => {
+                body.integer(argument(2)) > Some(0)
+                    && (argument(3) == right
+                        || (number.is_some() && number == body.integer(argument(3))))
+            }
+            ("fwrite", ..) => false,
+            ("fflush", Relation::NotEqual, Some(0))
+            | (_, Relation::Less, Some(0))
+            | (_, Relation::Equal, Some(-1)) => true,
+            _ => false,
+        })
     };
-    cause.is_none() && region.cfg.predecessors[*block].iter().all(tests_output)
+    cause.is_none()
+        && region.cfg.predecessors[*block].iter().all(|from| tests_output(from) == Some(true))
 }

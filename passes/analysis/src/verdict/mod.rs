@@ -8,6 +8,8 @@ mod attempt;
 mod checks;
 mod clones;
 mod counting;
+mod footprint;
+mod fork;
 mod guard;
 mod hazards;
 mod input;
@@ -22,7 +24,7 @@ use crate::region::Region;
 use crate::whole::WholeProgram;
 use attempt::Case;
 pub use attempt::Obstacles;
-use parcc_model::obstacle::Obstacle;
+use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::position::{Position, Span};
 use parcc_model::program::FunctionId;
 use parcc_model::proof::Proof;
@@ -34,6 +36,8 @@ pub use targets::Target;
 pub struct Question<'q> {
     pub host: FunctionId,
     pub statement: Span,
+    /// If the statement is a sequence, not a loop: the first line of each task.
+    pub tasks: &'q [u32],
     /// The syntax of the units that the loop reaches. Without it, macros count as plain numbers.
     pub syntax: &'q [&'q UnitSyntax],
     /// Take it that iterations share no memory, wherever a trace could show that they did not.
@@ -69,7 +73,7 @@ pub fn prove(
 ) -> Result<Proof, Vec<Obstacle>> {
     prove_for(whole, question, surroundings, &[]).or_else(|obstacles| {
         let targets = Some(targets::likely(whole, question.host, question.statement, surroundings))
-            .filter(|it| !it.is_empty());
+            .filter(|it| !it.is_empty() && question.tasks.is_empty());
         targets
             .and_then(|targets| prove_for(whole, question, surroundings, &targets).ok())
             .ok_or(obstacles)
@@ -82,8 +86,12 @@ fn prove_for(
     surroundings: &dyn Surroundings,
     targets: &[Target],
 ) -> Result<Proof, Vec<Obstacle>> {
-    let mut region = Region::new(whole, question.host, question.statement, targets)
-        .map_err(|obstacle| vec![obstacle])?;
+    let region = match question.tasks {
+        [] => Region::new(whole, question.host, question.statement, targets),
+        _ => Region::of_sequence(whole, question.host, question.statement)
+            .ok_or(Code::Remedy.about("move its statements", &[question.statement.start])),
+    };
+    let mut region = region.map_err(|obstacle| vec![obstacle])?;
     let configuration = Configuration::new(&region, question.syntax);
     region.unsure = configuration.unsure_pointers(&region, surroundings);
     let effects = Effects::of(&region);
@@ -95,6 +103,9 @@ fn prove_for(
         surroundings,
         targets,
     };
+    if !question.tasks.is_empty() {
+        return fork::prove(&case);
+    }
     case.attempt(&[], None).or_else(|failure| {
         clones::prove(&case, &failure)
             .or_else(|| ordering::prove(&case, &failure))
@@ -104,6 +115,6 @@ fn prove_for(
 
 impl<'q> Question<'q> {
     fn loop_syntax(&self) -> Option<&'q LoopSyntax> {
-        self.syntax.iter().find_map(|unit| unit.loops.get(&self.statement.start)?.as_ref().ok())
+        self.syntax.iter().find_map(|unit| unit.statement(self.statement)?.as_ref().ok())
     }
 }

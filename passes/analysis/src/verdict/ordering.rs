@@ -77,6 +77,7 @@ pub fn held(case: &Case, section: Span, roles: &[(Variable, Role)]) -> Option<Ve
     let names = syntax.references.iter().map(|it| (&it.name, it.declared)).unique();
     let may_have_label = !syntax.can_be_copied;
     if may_have_label
+        || region.whole.calls.is_recursive[region.host]
         || region.values().filter(is_inside).any(uses_unnamed_value)
         || region.values().any(is_cleanup)
         || !names

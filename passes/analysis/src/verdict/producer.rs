@@ -46,7 +46,9 @@ pub fn find(evaluator: &mut Evaluator, case: &Case) -> Option<Found> {
         _ => true,
     };
     let variables = slots.iter().map(|&slot| body.slots[slot].variable.clone()).collect_vec();
-    let is_plain = region.values().all(stays_apart)
+    // A batch would take room in each frame of a recursion.
+    let is_plain = !region.whole.calls.is_recursive[region.host]
+        && region.values().all(stays_apart)
         && region.initialisation().all(|it| {
             !region.acts(it) || matches!(body[it].op, Op::Set(slot) if slots.contains(&slot))
         })

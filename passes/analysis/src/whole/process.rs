@@ -89,11 +89,16 @@ impl WholeProgram {
         })
     }
 
-    /// Where the `errno` that a block starts with may be read.
+    /// Where the `errno` that a block starts with, or else that an instruction leaves, may be read.
     ///
     /// A library call whose result is tested ends the search: it sets `errno` if it fails, and
     /// leaves it unspecified if it does not.
-    pub(crate) fn errno_reader(&self, host: FunctionId, start: BlockId) -> Option<Position> {
+    pub(crate) fn errno_reader(
+        &self,
+        host: FunctionId,
+        start: BlockId,
+        after: Option<ValueId>,
+    ) -> Option<Position> {
         let name = |body: &Body, call| Some(&*self.program.symbols[body.direct_callee(call)?].name);
         let holders = self
             .calls_to(&["__errno_location"])
@@ -139,7 +144,11 @@ impl WholeProgram {
             }
             _ => Step::Pass,
         };
-        Walk::new(self, holders, step).after_start_of(host, start)
+        let walk = Walk::new(self, holders, step);
+        match after {
+            Some(value) => walk.after(host, value),
+            None => walk.after_start_of(host, start),
+        }
     }
 
     /// Whether the value that a global scalar has at the start of a block may be read.

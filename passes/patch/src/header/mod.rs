@@ -6,14 +6,18 @@ use itertools::Itertools;
 pub const HEADER_NAME: &str = "parcc_guards.h";
 
 /// Each part, with the words that call for it. The header has those words too.
-const PARTS: [(&[&str], &str); 9] = [
+const PARTS: [(&[&str], &str); 10] = [
     (&[""], include_str!("ranges.h")),
-    (&["PARCC_THREAD", "parcc_open_log", "parcc_open_batch"], include_str!("threads.h")),
+    (
+        &["PARCC_THREAD", "PARCC_WANTS_TASKS", "parcc_open_log", "parcc_open_batch"],
+        include_str!("threads.h"),
+    ),
     (&["parcc_open_log", "parcc_open_batch"], include_str!("turns.h")),
     (&["parcc_open_batch"], include_str!("batch.h")),
     (&["PARCC_COPY", "PARCC_ADD_UP"], include_str!("copies.h")),
     (&["parcc_open_log"], include_str!("log.h")),
     (&["parcc_open_claims", "PARCC_ARE_DISTINCT"], include_str!("claims.h")),
+    (&["PARCC_WANTS_TASKS"], include_str!("tasks.h")),
     (&["PARCC_ARE_DISTINCT"], include_str!("nodes.h")),
     (&["parcc_open_buffers"], include_str!("input.h")),
 ];

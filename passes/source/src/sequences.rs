@@ -1,0 +1,106 @@
+//! A run of statements that can each move into a task: expressions, and declarations of one number.
+
+use crate::Source;
+use crate::ffi::Cursor;
+use crate::loops::include_at;
+use crate::text::Text;
+use bstr::ByteSlice;
+use clang_sys::*;
+use parcc_model::position::Span;
+use parcc_model::syntax::{Head, LoopBody, LoopSyntax, Named};
+use std::ops::Range;
+
+impl<'u> Source<'u> {
+    /// The statements of a block that fill some lines.
+    pub(crate) fn describe_sequence(
+        &self,
+        block: Cursor<'u>,
+        lines: Span,
+        scope: Vec<Named>,
+    ) -> Option<LoopSyntax> {
+        let inside = block
+            .children()
+            .into_iter()
+            .filter_map(|it| Some((it, self.span(it).filter(|it| lines.contains(it.start))?)));
+        let (cursors, spans): (Vec<_>, Vec<_>) = inside.unzip();
+        let text = self.texts.get(&cursors.first()?.start().expanded().file)?;
+        let parts: Vec<_> =
+            cursors.iter().map(|&it| self.movable(it, text)).collect::<Option<_>>()?;
+        let bytes = parts.first()?.0.start..parts.last()?.0.end;
+        let starts_line =
+            |at: usize| text.bytes[..at].trim_end_with(|c| c == ' ' || c == '\t').ends_with(b"\n");
+        let line_end = bytes.end + text.bytes[bytes.end..].find_byte(b'\n')?;
+        let is_plain = parts.iter().all(|it| starts_line(it.0.start))
+            && parts.windows(2).all(|it| it[0].0.end < it[1].0.start)
+            && text.tokens_in(bytes.end..line_end).is_empty()
+            && text.before(bytes.start).0.iter().all(|it| it.name() != "pragma")
+            && text.directives.iter().all(|it| !bytes.contains(&it.bytes.start));
+        let statements =
+            spans.iter().zip(&parts).map(|(span, part)| (*span, part.0.start)).collect();
+        is_plain.then(|| LoopSyntax {
+            head: Head::None(parts),
+            body: LoopBody {
+                start: spans[0].start,
+                bytes: bytes.clone(),
+                is_braced: false,
+                statements,
+                continues: Vec::new(),
+                breaks: Vec::new(),
+                checks: Vec::new(),
+            },
+            declared: Vec::new(),
+            updates: Vec::new(),
+            members: Vec::new(),
+            is_in_block: true,
+            can_be_copied: true,
+            scope,
+            references: cursors.iter().flat_map(|&it| self.references(it)).collect(),
+            assignments: Vec::new(),
+            recursive: None,
+            include_at: include_at(text, bytes.start),
+            ties: Vec::new(),
+            bytes,
+        })
+    }
+
+    /// The bytes of a statement, and of the name that it declares.
+    fn movable(
+        &self,
+        statement: Cursor<'u>,
+        text: &Text,
+    ) -> Option<(Range<usize>, Option<Range<usize>>)> {
+        let start = statement.start().expanded().offset;
+        let bytes = start..text.at_top_level(start, &[";"])? + 1;
+        let words: Vec<_> =
+            text.tokens_in(bytes.clone()).iter().map(|token| text.word(token)).collect();
+        let macros = self.macros.closure(words.iter().map(String::as_str));
+        let mut all = words.iter().chain(macros.iter().flat_map(|it| &it.1.words));
+        let is_odd = statement.descendants().any(|it| {
+            matches!(
+                it.kind(),
+                CXCursor_StmtExpr | CXCursor_CompoundLiteralExpr | CXCursor_LambdaExpr
+            )
+        }) || all.any(|word| {
+            matches!(word.as_str(), "__COUNTER__" | "_Pragma" | "alloca" | "auto" | "__attribute__")
+        }) || macros.iter().any(|it| it.1.words.iter().any(|word| word == ";"));
+        match statement.children()[..] {
+            _ if is_odd => None,
+            _ if statement.is_expression() => Some((bytes, None)),
+            [variable] if variable.kind() == CXCursor_VarDecl => {
+                let (ty, at) = (variable.ty(), variable.location().expanded().offset);
+                let [name, sign, ..] = text.tokens_in(at..bytes.end) else { return None };
+                let is_number = ty.is_integer()
+                    || (CXType_Float..=CXType_LongDouble).contains(&ty.kind())
+                    || ty.kind() == CXType_Pointer;
+                let is_own_name = |word: &String| *word == variable.name();
+                (is_number
+                    && !ty.is_const()
+                    && !variable.is_static()
+                    && text.word(sign) == "="
+                    && words.iter().filter(|it| is_own_name(it)).count() == 1)
+                    .then(|| (bytes, Some(name.clone())))
+            }
+            _ => None,
+        }
+    }
+}
