@@ -17,7 +17,7 @@ static void wrapping(int *a, unsigned n, unsigned m) {
         a[(unsigned char)i] += i;
     for (unsigned i = 0; i < n; i += 2) // guarded
         a[i] += a[i + 1];
-    for (unsigned i = n - 1; i < n; i--) // blocked: not-counted
+    for (unsigned i = n - 1; i < n; i--) // proven
         a[i] += 2;
     for (int i = 0; i < (int)n; i++) // proven
         a[i & 15] += i;

@@ -61,7 +61,7 @@ pub fn rewritten(site: &Site, plan: &Plan, clauses: &Clauses, layout: &Layout) -
     let lines = |lines: &[String]| lines.iter().map(|line| format!("{inner}{line}")).join("");
     let must_catch = !last.is_empty() && !body.continues.is_empty();
     let mut indents = Vec::new();
-    if !is_wrapped {
+    if body.is_braced && !is_wrapped {
         // A comment after the brace stays on its line.
         let rest =
             site.text[body.bytes.start + 1..body.bytes.end].lines().next().unwrap_or_default();
@@ -71,7 +71,7 @@ pub fn rewritten(site: &Site, plan: &Plan, clauses: &Clauses, layout: &Layout) -
             0,
             lines(&first),
         ));
-    } else {
+    } else if is_wrapped {
         let gap = site.text[..body.bytes.start].trim_end().len();
         let is_commented = site.text[syntax.bytes.start..gap].contains_str("//");
         let (open, close) = if must_catch { ("do ", " while (0);") } else { ("", "") };

@@ -13,14 +13,17 @@ use parcc_model::guard::{Fact, Sign};
 use parcc_model::ir::{Op, Type, ValueId};
 use parcc_model::poly::Poly;
 use parcc_model::program::FunctionId;
-use std::sync::Arc;
+use rustc_hash::FxHashMap;
+use std::sync::{Arc, Mutex, OnceLock};
 
-/// The solver's budget for each guess at a range.
+/// The solver's budget for all guesses at a range.
 const MOST_ELIMINATIONS: u32 = 40_000;
+const MOST_LOOPS: usize = 16;
 const MOST_INTEGERS: usize = 4;
 
 /// A call whose range starts at no negative index, and ends no earlier, stays within that range in all
 /// that the function writes. Parameters go by their indices.
+#[derive(Clone)]
 pub struct Footprint {
     function: FunctionId,
     /// Each pointer, with the size of its elements.
@@ -33,8 +36,22 @@ pub struct Footprint {
     pub pins: Vec<Arc<Constant>>,
 }
 
-pub fn find(case: &Case, function: FunctionId) -> Option<Footprint> {
-    let region = Region::of_function(case.region.whole, function)?;
+/// What has been found for each function, with its syntax and without.
+#[derive(Default)]
+pub struct Footprints(Mutex<FxHashMap<(FunctionId, bool), Arc<Sought>>>);
+
+type Sought = OnceLock<Option<Footprint>>;
+
+pub fn of(case: &Case, function: FunctionId) -> Option<Footprint> {
+    let key = (function, case.question.syntax.is_empty());
+    let known = case.region.whole.footprints.0.lock().ok()?.entry(key).or_default().clone();
+    known.get_or_init(|| find(case, function)).clone()
+}
+
+fn find(case: &Case, function: FunctionId) -> Option<Footprint> {
+    let region = Region::of_function(case.region.whole, function)
+        .filter(|it| it.cfg.loops.len() <= MOST_LOOPS)?;
+    let budget = Budget::new(MOST_ELIMINATIONS);
     let (body, configuration, effects) =
         (&region.body, Configuration::new(&region, case.question.syntax), Effects::of(&region));
     let index = |value: ValueId| {
@@ -75,7 +92,7 @@ pub fn find(case: &Case, function: FunctionId) -> Option<Footprint> {
             at_start([(1, end.1)].into_iter().chain(first.map(|it| (-1, it.1))).collect(), beyond);
         let given =
             [length].into_iter().chain(first.map(|it| at_start(vec![(1, it.1)], 0))).collect_vec();
-        let budget = Budget::new(MOST_ELIMINATIONS);
+        (!budget.is_spent()).then_some(())?;
         let fresh = || {
             let mut evaluator = Evaluator::new(&region, &configuration, &budget, effects.written());
             evaluator.may_rely = false;

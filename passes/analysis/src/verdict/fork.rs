@@ -100,7 +100,7 @@ fn by_footprints(case: &Case, evaluator: &mut Evaluator, accesses: &mut [Access]
         whole.program.symbols[it].definitions().iter().copied().exactly_one().ok()
     });
     for callee in callees.filter(|&it| whole.calls.is_recursive[it]).unique().collect_vec() {
-        let (Some(footprint), mut narrowed) = (footprint::find(case, callee), accesses.to_vec())
+        let (Some(footprint), mut narrowed) = (footprint::of(case, callee), accesses.to_vec())
         else {
             continue;
         };

@@ -24,6 +24,7 @@ use crate::region::Region;
 use crate::whole::WholeProgram;
 use attempt::Case;
 pub use attempt::Obstacles;
+pub use footprint::Footprints;
 use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::position::{Position, Span};
 use parcc_model::program::FunctionId;

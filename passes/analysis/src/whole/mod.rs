@@ -17,6 +17,7 @@ pub use walk::{Step, Walk};
 use crate::flatten::{Inlined, flatten};
 use crate::library::{self, Model};
 use crate::points_to::PointsTo;
+use crate::verdict::Footprints;
 use index_vec::IndexVec;
 use parcc_model::ir::{Body, ValueId};
 use parcc_model::program::{FunctionId, Program};
@@ -32,6 +33,7 @@ pub struct WholeProgram {
     pub(crate) summaries: IndexVec<FunctionId, Summary>,
     /// The project's own code has a `catch`.
     pub(crate) catches: bool,
+    pub(crate) footprints: Footprints,
     uses: OnceLock<users::Uses>,
 }
 
@@ -49,6 +51,7 @@ impl WholeProgram {
             inlined,
             summaries: IndexVec::new(),
             catches: false,
+            footprints: Footprints::default(),
             uses: OnceLock::new(),
         };
         let catches = whole.calls_to(&["__cxa_begin_catch"]).any(|(function, call)| {
