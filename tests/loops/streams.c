@@ -49,6 +49,10 @@ static void by_lines(FILE *in) {
         sum += digest(line, 3);
         printf("%ld\n", ftell(in));
     }
+    fseek(in, 0, SEEK_SET);
+    char *heap = malloc(80), *alias = heap;
+    while (fgets(heap, 80, in)) // blocked
+        sum += heap[5] + alias[6];
     printf("%u %s\n", sum, last);
 }
 

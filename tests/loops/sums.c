@@ -13,6 +13,15 @@ static void count(unsigned *bins, const unsigned char *data, int n) {
         bins[data[i]]++;
 }
 
+static long visits;
+static unsigned by_kind[8];
+
+static int visit(int i) {
+    visits++;
+    by_kind[i * i & 7] += i;
+    return i / 2;
+}
+
 static void gather(struct statistics *all, int n) {
     for (int i = 0; i < n; i++) // proven
         all->count += i % 3;
@@ -54,6 +63,10 @@ int main(int argc, char **argv) {
         weights[data[i] & 7] += x[i];
         out[i] += weights[data[i] & 7];
     }
+    for (int round = 0; round < 2; round++)
+        for (int i = 0; i < n; i++) // proven
+            out[i] += visit(i);
+    printf("%ld %u\n", visits, by_kind[4]);
     x[0] = NAN;
     for (int i = 0; i < n; i++) // proven
         rest -= x[i] * 2;

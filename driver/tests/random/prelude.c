@@ -11,7 +11,7 @@ static double reals[2400];
 static int indices[64], offsets[64];
 static unsigned *pointers[64];
 static struct state state;
-static unsigned long hash;
+static volatile unsigned long hash; /* Keeps `absorb` serial: in order, it would wake a thread for each word. */
 
 static unsigned mix(unsigned v) { return v * 2654435761u ^ v >> 7; }
 static void put(unsigned *to, unsigned v) { *to = v; }

@@ -28,7 +28,8 @@ impl<'s> Copier<'_, 's> {
         let types = &self.site.unit.types;
         let only = match &copied.handles[..] {
             [Handle::Static { variable, is_whole: true, .. }] => {
-                return self.for_each_thread(variable);
+                self.for_each_thread(variable)?;
+                return self.add_up_static(variable, copied.purpose);
             }
             [Handle::Whole(it) | Handle::Pointer(it) | Handle::Indirect(it)] => self.named(it)?,
             _ => return self.on_heap(copied),
@@ -245,6 +246,27 @@ impl<'s> Copier<'_, 's> {
             at,
             text: text.into(),
         }));
+        Ok(())
+    }
+
+    /// The main thread adds to its own, which is the original, and the others start from zero.
+    fn add_up_static(&mut self, variable: &Variable, purpose: Purpose) -> Spelled<()> {
+        let Purpose::Sums { .. } = purpose else { return Ok(()) };
+        let Named { name, ty, is_type_configurable, .. } = self.named(variable)?;
+        let (first, element) = match self.site.unit.types[*ty].shape {
+            Shape::Array(element) => (name.clone(), element),
+            _ => (format!("&{name}"), *ty),
+        };
+        self.require(self.can_add(element, purpose) && !is_type_configurable, name)?;
+        let (shared, own) =
+            (fresh_name(self.site, &format!("{name}_all")), format!("PARCC_AT({first}, 0)"));
+        self.found.prologue.push(format!("PARCC_WIDE {shared} = {own};"));
+        self.found
+            .thread_start
+            .push(format!("if ({own} != {shared}) __builtin_memset(&{name}, 0, sizeof {name});"));
+        self.found.exclusive.push(format!(
+            "PARCC_ADD_UP({first}, 0, sizeof {name} / sizeof *{first}, {own} - {shared});"
+        ));
         Ok(())
     }
 

@@ -161,7 +161,8 @@ impl Search<'_, '_> {
             && group.iter().all(is_element)
             && !group.iter().any(is_member)
             && self.sharing_base(members[0])? == members
-            && handles.iter().all(|it| !matches!(it, Handle::Static { .. }));
+            && (matches!(handles[..], [Handle::Static { is_whole: true, .. }])
+                || handles.iter().all(|it| !matches!(it, Handle::Static { .. })));
         let purpose = Purpose::Sums { bytes: bytes as u64, is_real: ty == Type::Real };
         let mut remedy =
             self.copy(members, &group, handles, purpose, Vec::new()).filter(|_| is_plain)?;

@@ -75,7 +75,11 @@ pub fn find(evaluator: &mut Evaluator, case: &Case, call: ValueId) -> Option<Rea
     };
     let objects = region.objects(root);
     let is_handle = |value: ValueId| match body[value].op {
-        Op::Get(other) => Some(other) == slot && body[value].position == body[value].anchor,
+        Op::Get(other) => {
+            Some(other) == slot
+                && region.is_in_loop(value)
+                && body[value].position == body[value].anchor
+        }
         _ => slot.is_none() && value == root && region.is_named_directly(root),
     };
     (has_no_other_way(region, &objects, &is_handle)
