@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use parcc_model::assumption::Assumption;
 use parcc_model::effects::Effects;
+use parcc_model::plan::Tuning;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
@@ -19,6 +20,8 @@ pub struct Settings {
     pub assume: Vec<Assumption>,
     /// Those accepted for single regions, by id.
     pub accepted: BTreeMap<String, Acceptance>,
+    /// By the id of the region.
+    pub tuning: BTreeMap<String, Tuning>,
     /// By the name that the linker knows.
     pub functions: BTreeMap<String, Effects>,
 }

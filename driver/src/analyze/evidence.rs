@@ -1,7 +1,7 @@
 //! What traced runs say of a region: they can support `observed`, and they check every proof.
 
 use super::judge::{Region, Safe};
-use super::{Context, identity, measurements};
+use super::{Context, identity, measurements, sequences};
 use itertools::Itertools;
 use parcc_model::assumption::Assumption;
 use parcc_model::build::UnitId;
@@ -15,6 +15,7 @@ use parcc_model::trace::{
     Dependence, DependenceKind, Observation, Place, Site, TracePlan, Watched,
 };
 use rustc_hash::FxHashSet;
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 /// A loop that nothing blocks but a dependence through memory, which may never arise.
@@ -46,6 +47,8 @@ impl Open {
         let units: BTreeSet<_> = holders.map(|(unit, _)| unit.id).collect();
 
         let seen = observation(context, statement);
+        // The conflicts of tasks become waits, which only a trace at hand can give.
+        let (seen, is_loop) = (seen.as_deref(), proofs.iter().all(|it| it.tasks.is_none()));
         let scratch = proofs.iter().flat_map(|proof| &proof.scratch_places);
         let scratch = scratch
             .map(|places| places.map(|it| context.files.place(it)))
@@ -64,8 +67,9 @@ impl Open {
         // The list of dependences may have overflowed, so they are counted.
         let has_conflict = is_sampled
             || seen.is_some_and(|seen| {
-                seen.conflicts
-                    > seen.dependences.iter().filter(is_harmless).map(|it| it.count).sum()
+                is_loop
+                    && seen.conflicts
+                        > seen.dependences.iter().filter(is_harmless).map(|it| it.count).sum()
             });
         let is_observed = !has_conflict
             && seen.is_some_and(|seen| {
@@ -78,7 +82,7 @@ impl Open {
             proofs.iter().flat_map(|proof| proof.private_places.iter().copied()).collect();
         Self {
             obstacles,
-            may_be_safe: is_observed || (was_accepted && !has_conflict),
+            may_be_safe: is_observed || (was_accepted && is_loop && !has_conflict),
             is_observed,
             units,
             scratch: proofs.iter().map(|it| it.remedies.copies.len()).max().unwrap_or(0),
@@ -132,6 +136,19 @@ pub fn cross_check(
         && safe.plan.proof.variables.iter().all(|it| !matches!(it.1, Role::SummedParts(_)))
         && *remedies == Remedies { copies: only_scratch, ..Remedies::default() };
     let seen = observation(context, statement).filter(|_| is_checkable);
+    if let Some(graph) = &safe.plan.proof.tasks {
+        let is_awaited = |&[a, b]: &[u32; 2]| graph.are_ordered(graph.task_at(a), graph.task_at(b));
+        // A trace counts light statements to the task before them, and may overstate who read a value.
+        let is_exact = |seen: &&Cow<Observation>| {
+            graph.lines == sequences::lines(context, statement)
+                && seen.dependences.iter().all(|it| it.kind != DependenceKind::WriteAfterRead)
+        };
+        let agrees = seen
+            .iter()
+            .filter(is_exact)
+            .all(|seen| seen.dependences.is_empty() || seen.waits.iter().all(is_awaited));
+        return agrees.then_some(safe).ok_or(vec![Code::Contradicted.at(statement.start)]);
+    }
     // Scratch memory is overwritten, but no value passes through it.
     let is_settled = |kind| !remedies.copies.is_empty() && kind != DependenceKind::ReadAfterWrite;
     match seen
@@ -157,6 +174,7 @@ pub fn trace_plan(context: &Context, regions: &[Region]) -> TracePlan {
             .filter(|it| it.1.scratch > 0)
             .map(|(span, _)| context.files.place(span.start))
             .collect(),
+        sequences: sequences::to_trace(context, regions),
         heavy_bodies: context
             .costs
             .graph
@@ -198,6 +216,17 @@ pub fn summary(context: &Context, region: &Region) -> Option<finding::Trace> {
     })
 }
 
-fn observation<'s>(context: &'s Context, statement: Span) -> Option<&'s Observation> {
-    context.observations.regions.get(&Watched::Loop(context.files.place(statement.start)))
+pub fn observation<'s>(context: &'s Context, statement: Span) -> Option<Cow<'s, Observation>> {
+    match context.costs.loops[&statement].tasks[..] {
+        [] => context
+            .observations
+            .regions
+            .get(&Watched::Loop(context.files.place(statement.start)))
+            .map(Cow::Borrowed),
+        _ => sequences::observation(context, statement).map(Cow::Owned),
+    }
+}
+
+pub fn waits(context: &Context, statement: Span) -> Vec<[u32; 2]> {
+    observation(context, statement).iter().flat_map(|it| it.waits.iter().copied()).collect()
 }

@@ -2,34 +2,56 @@
 
 use super::judge::Region;
 use super::select::{Patch, gain};
-use super::{Context, evidence, identity, measurements};
+use super::{Context, evidence, identity, measurements, nesting, pairs, sequences};
 use itertools::Itertools;
 use parcc_model::build::Link;
-use parcc_model::finding::{self, Grade, Missing, Pattern, Reason, Report};
+use parcc_model::finding::{self, Grade, Missing, Pattern, Reason, Report, Structure};
 use parcc_model::obstacle::Obstacle;
-use parcc_model::position::Position;
+use parcc_model::position::{Position, Span};
 use parcc_model::proof::Role;
 
 pub fn report(context: &Context, regions: &[Region], patches: &[Patch], links: &[Link]) -> Report {
-    let patched = regions
-        .iter()
-        .filter_map(|region| region.verdict.as_ref().ok())
-        .filter(|safe| safe.passed_over.is_none());
-    let (saved, seconds) =
-        (patched.map(|safe| gain(context, safe).profiled).sum::<f64>(), context.costs.seconds);
-    // A longer run of calls is blocked by a pair of them.
-    let is_telling =
-        |it: &&Region| it.verdict.is_ok() || context.costs.loops[&it.span].tasks.len() <= 2;
+    let patched =
+        regions.iter().filter_map(|region| Some((region.span, region.verdict.as_ref().ok()?)));
+    let patched = patched.filter(|it| it.1.passed_over.is_none());
+    let is_inner = |span| {
+        patched
+            .clone()
+            .any(|(outer, it)| nesting::may_run_inside(context, span, outer, &it.reaches))
+    };
+    let saved =
+        patched.clone().filter(|it| !is_inner(it.0)).map(|it| gain(context, it.1).profiled).sum();
+    let is_part_of_open = |part: &Region| {
+        let holds = |it: &Region| {
+            it.span != part.span
+                && it.span.contains(part.span.start)
+                && it.span.contains(part.span.end)
+        };
+        regions.iter().any(|it| {
+            it.open.is_some() && !context.costs.loops[&it.span].tasks.is_empty() && holds(it)
+        })
+    };
+    // A longer run of statements is blocked by a pair of them, and one with a barrier is patched in parts.
+    let is_telling = |it: &&Region| match &it.verdict {
+        Ok(safe) => {
+            safe.plan.proof.tasks.as_ref().is_none_or(|it| it.lines.len() == 2 || !it.has_barrier())
+        }
+        Err(_) => {
+            context.costs.loops[&it.span].tasks.len() <= 2
+                || it.open.is_some() && !is_part_of_open(it)
+        }
+    };
     let missing = links.iter().flat_map(|link| &link.missing).sorted().dedup();
     Report {
-        seconds,
+        seconds: context.costs.seconds,
         runs: context.costs.runs,
         cores: context.cores,
-        predicted_speedup: seconds / (seconds - saved).max(seconds / context.cores as f64),
+        predicted_speedup: speedup(context, saved),
+        call_pairs: pairs::ranked(context),
         regions: regions
             .iter()
             .filter(is_telling)
-            .map(|region| describe(context, region))
+            .map(|region| describe(context, regions, region))
             .collect(),
         functions: measurements::functions(context),
         patches: patches.iter().map(|patch| patch.name.clone()).collect(),
@@ -42,7 +64,16 @@ pub fn report(context: &Context, regions: &[Region], patches: &[Patch], links: &
     }
 }
 
-fn describe(context: &Context, region: &Region) -> finding::Region {
+fn speedup(context: &Context, saved: f64) -> f64 {
+    1.0 / (1.0 - saved / context.costs.seconds).max(1.0 / context.cores as f64)
+}
+
+fn structure(context: &Context, regions: &[Region], span: Span) -> Option<Structure> {
+    let graph = sequences::widest_graph(context, regions, span)?;
+    Some(Structure { formula: graph.to_string(), lines: graph.lines.clone() })
+}
+
+fn describe(context: &Context, regions: &[Region], region: &Region) -> finding::Region {
     let (cost, safe) = (&context.costs.loops[&region.span], region.verdict.as_ref().ok());
     let assumptions =
         safe.iter().flat_map(|safe| safe.plan.proof.assumptions.iter().copied()).collect_vec();
@@ -86,6 +117,11 @@ fn describe(context: &Context, region: &Region) -> finding::Region {
         body: measurements::body(context, region.span),
         sampled_dependences: measurements::dependences(context, region.span, &cost.sampled),
         patched: obstacles.is_empty(),
+        predicted_speedup: safe.map(|it| speedup(context, gain(context, it).profiled)),
+        structure: safe.and(structure(context, regions, region.span)),
+        tuning: safe.map(|it| {
+            parcc_plan::parameters(&it.plan, &identity::tuning(context, region.span), context.cores)
+        }),
         guard: safe.map_or(Vec::new(), |safe| safe.edit.guard.clone()),
         constants: safe
             .iter()
@@ -101,16 +137,14 @@ fn describe(context: &Context, region: &Region) -> finding::Region {
     }
 }
 
+pub fn demangled(name: &str) -> String {
+    let symbol = cpp_demangle::Symbol::new(name).ok().filter(|_| name.starts_with("_Z"));
+    let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
+    symbol.and_then(|symbol| symbol.demangle(&options).ok()).unwrap_or(name.into())
+}
+
 fn reason(context: &Context, obstacle: &Obstacle) -> Reason {
-    let symbol = cpp_demangle::Symbol::new(&obstacle.subject)
-        .ok()
-        .filter(|_| obstacle.subject.starts_with("_Z"));
-    let plain = symbol.and_then(|symbol| {
-        symbol.demangle(&cpp_demangle::DemangleOptions::new().no_params().no_return_type()).ok()
-    });
-    let message =
-        Obstacle { subject: plain.unwrap_or(obstacle.subject.clone()), ..obstacle.clone() }
-            .message();
+    let message = Obstacle { subject: demangled(&obstacle.subject), ..obstacle.clone() }.message();
     let places = obstacle.places.iter().filter(|&&place| place != Position::NOWHERE);
     Reason {
         code: obstacle.code,

@@ -4,6 +4,7 @@ use super::Context;
 use bstr::ByteSlice;
 use itertools::Itertools;
 use parcc_config::Acceptance;
+use parcc_model::plan::Tuning;
 use parcc_model::position::Span;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -17,7 +18,9 @@ pub fn id(context: &Context, span: Span) -> String {
             .iter()
             .copied()
             .filter(|byte| !byte.is_ascii_whitespace());
-        head.collect_vec()
+        // A sequence may start on the line of a loop, or of a longer sequence.
+        let tasks = context.costs.loops[span].tasks.len() as u8;
+        head.chain((tasks > 0).then_some(tasks)).collect_vec()
     };
     let function =
         |span: &Span| &context.whole.program.functions[context.costs.loops[span].hosts[0]].name;
@@ -47,6 +50,10 @@ pub fn acceptance<'c>(context: &'c Context, id: &str, texts: &[Span]) -> Option<
         .accepted
         .get(id)
         .filter(|accepted| accepted.fingerprint == fingerprint(context, texts))
+}
+
+pub fn tuning(context: &Context, span: Span) -> Tuning {
+    context.project.settings.tuning.get(&id(context, span)).cloned().unwrap_or_default()
 }
 
 /// A hash of the lines of a loop and of its callees, whatever their order and indentation.

@@ -3,7 +3,7 @@
 //! Parsing costs more than proving, so a first proof without the syntax weeds out most loops.
 
 use super::evidence::{self, Open};
-use super::{Context, identity, nesting};
+use super::{Context, identity, nesting, sequences};
 use anyhow::Result;
 use itertools::Itertools;
 use parcc_analysis::{Question, prove};
@@ -41,7 +41,8 @@ pub struct Safe {
 type Parsed = FxHashMap<usize, Result<UnitSyntax, String>>;
 
 pub fn judge(context: &Context, hot: &[Span]) -> Result<Vec<Region>> {
-    let screened: Vec<_> = hot.par_iter().map(|&span| screen(context, span, true, None)).collect();
+    let (hot, screened) = screen_all(context, hot);
+    let hot = &hot[..];
     let survivors = hot
         .iter()
         .zip(&screened)
@@ -92,6 +93,24 @@ pub fn judge(context: &Context, hot: &[Span]) -> Result<Vec<Region>> {
     Ok(hot.par_iter().zip(screened).map(finish).collect())
 }
 
+/// A loop that may be safe does better on its own than as a task.
+fn screen_all(context: &Context, hot: &[Span]) -> (Vec<Span>, Vec<Screened>) {
+    let tasks = |span: &Span| &context.costs.loops[span].tasks;
+    let screen_if = |is_due: &(dyn Fn(&Span) -> bool + Sync)| -> FxHashMap<_, _> {
+        hot.par_iter()
+            .filter(|it| is_due(it))
+            .map(|&span| (span, screen(context, span, true, None)))
+            .collect()
+    };
+    let mut found = screen_if(&|span| tasks(span).is_empty());
+    let is_safe = |span: Span| found.get(&span).is_some_and(|it| it.0.is_ok());
+    let more = screen_if(&|span| {
+        !tasks(span).is_empty() && !tasks(span).iter().filter_map(|it| it.as_loop).any(is_safe)
+    });
+    found.extend(more);
+    hot.iter().filter_map(|span| found.remove_entry(span)).unzip()
+}
+
 #[derive(Clone, Copy)]
 struct Approach {
     trusts_trace: bool,
@@ -111,20 +130,25 @@ fn screen(
     known: Option<Vec<Obstacle>>,
 ) -> Screened {
     let hosts = &context.costs.loops[&statement].hosts;
+    let (tasks, traced_waits) =
+        &(sequences::lines(context, statement), evidence::waits(context, statement));
     let prove_all = |trusts_trace| {
-        let proofs = hosts.iter().map(|&host| {
-            let question = Question {
-                host,
-                statement,
-                tasks: &tasks(context, statement),
-                syntax: &[],
-                trusts_trace,
-                reorders_floats: true,
-                rewrites,
-            };
-            prove(context.whole, &question, context)
-        });
-        proofs.collect::<Result<Vec<_>, _>>()
+        let question = |host| Question {
+            tasks,
+            traced_waits,
+            trusts_trace,
+            rewrites,
+            ..Question::plain(host, statement)
+        };
+        hosts
+            .iter()
+            .map(|&host| prove(context.whole, &question(host), context))
+            .collect::<Result<Vec<_>, _>>()
+    };
+    let is_open = |obstacle: &Obstacle| {
+        obstacle.code == Code::Dependence
+            || (obstacle.code == Code::SharedMemory
+                && sequences::is_worth_tracing(context, statement))
     };
     let reaches = || nesting::reaches(context, statement);
     let refusal = || context.files.refusal(statement.start.file);
@@ -134,7 +158,8 @@ fn screen(
         }
         Ok(_) => (Ok(reaches()), None),
         Err(obstacles)
-            if obstacles.iter().all(|obstacle| obstacle.code == Code::Dependence)
+            if (obstacles.iter().all(is_open)
+                || (!tasks.is_empty() && obstacles.iter().any(is_open)))
                 && refusal().is_none()
                 && let Ok(proofs) = prove_all(true) =>
         {
@@ -144,10 +169,6 @@ fn screen(
         }
         Err(obstacles) => (Err(obstacles), None),
     }
-}
-
-fn tasks(context: &Context, statement: Span) -> Vec<u32> {
-    context.costs.loops[&statement].tasks.iter().map(|task| task.0).collect()
 }
 
 fn parse(context: &Context, loops: &[(Span, &FxHashSet<FunctionId>)]) -> Result<Parsed> {
@@ -161,7 +182,7 @@ fn parse(context: &Context, loops: &[(Span, &FxHashSet<FunctionId>)]) -> Result<
         .filter(|function| program.files[function.position.file].is_own);
     let by_unit = functions.map(|function| (function.unit, function.position)).into_group_map();
     let (sequences, loops): (Vec<_>, Vec<_>) =
-        loops.iter().map(|it| it.0).partition(|&span| !tasks(context, span).is_empty());
+        loops.iter().map(|it| it.0).partition(|&span| !context.costs.loops[&span].tasks.is_empty());
     let keywords: FxHashSet<_> = loops.iter().map(|span| span.start).collect();
     let ids: FxHashMap<_, _> =
         program.files.iter_enumerated().map(|(id, file)| (&file.path, id)).collect();
@@ -241,13 +262,12 @@ fn verdict(
             dialect: dialect.ok_or_else(in_macro)?,
         };
         let question = Question {
-            host: *host,
-            statement,
-            tasks: &tasks(context, statement),
+            tasks: &sequences::lines(context, statement),
+            traced_waits: &evidence::waits(context, statement),
             syntax: &units,
             trusts_trace,
-            reorders_floats: true,
             rewrites,
+            ..Question::plain(*host, statement)
         };
         best_edit(context, question, &site, alternates)
     };
@@ -275,8 +295,12 @@ fn best_edit(
     alternates: bool,
 ) -> Result<(Plan, Edit), Vec<Obstacle>> {
     let edit = |question: Question| {
-        let mut plan =
-            parcc_plan::plan(prove(context.whole, &question, context)?, context.costs, alternates);
+        let proof = prove(context.whole, &question, context)?;
+        let mut plan = parcc_plan::plan(proof, context.costs, context.cores, alternates);
+        parcc_plan::tune(&mut plan, &identity::tuning(context, question.statement));
+        let traced = evidence::observation(context, question.statement).and_then(|it| it.depth);
+        plan.depth =
+            traced.filter(|_| question.trusts_trace).map_or(plan.depth, |it| it.min(plan.depth));
         plan.work.retain(|_| !context.ignores_costs);
         let edit = parcc_plan::verify(&plan, &site.program.functions[question.host].body)
             .and_then(|()| parcc_patch::rewrite(&plan, site));

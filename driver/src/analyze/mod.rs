@@ -9,8 +9,10 @@ mod judge;
 mod load;
 mod measurements;
 mod nesting;
+mod pairs;
 mod publish;
 mod select;
+mod sequences;
 mod surroundings;
 
 pub use publish::read_report;

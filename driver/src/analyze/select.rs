@@ -16,6 +16,9 @@ use std::path::{Path, PathBuf};
 /// A patch must save this share of the whole time to be worth a review.
 const LEAST_GAIN_SHARE: f64 = 0.001;
 
+/// A few tasks cannot use more cores than the planned ones, as loops can.
+const WEIGHT_OF_FIXED_WIDTH: f64 = 0.8;
+
 pub struct Patch {
     pub name: String,
     pub diff: Vec<u8>,
@@ -149,7 +152,12 @@ fn choose(context: &Context, regions: &mut [Region]) -> Vec<usize> {
             .join(" --assume ");
         let is_small = !context.ignores_costs
             && gain(context, safe).expected < LEAST_GAIN_SHARE * context.costs.seconds;
-        let reason = if is_small {
+        let graph = safe.plan.proof.tasks.as_ref();
+        let reason = if identity::tuning(context, region.span).enabled == Some(false) {
+            Some(Code::Disabled)
+        } else if graph.is_some_and(|it| it.has_barrier()) {
+            Some(Code::Nested)
+        } else if is_small {
             Some(Code::TooSmall)
         } else {
             (!unaccepted.is_empty()).then_some(Code::NotAccepted)
@@ -167,11 +175,21 @@ fn choose(context: &Context, regions: &mut [Region]) -> Vec<usize> {
     });
     let open = open.collect_vec();
     let offers = open.iter().map(|(_, outer, safe)| {
-        let is_inside =
-            |inner: &Span| nesting::may_run_inside(context, *inner, *outer, &safe.reaches);
+        let is_inside = |(_, inner, other): &(_, Span, &Safe)| {
+            nesting::may_run_inside(context, *inner, *outer, &safe.reaches)
+                && !share_team(context, safe, other)
+        };
+        let is_fixed_width = safe.plan.proof.tasks.is_some() && !safe.plan.proof.is_recursive;
+        let weight = if context.ignores_costs {
+            0.0
+        } else if is_fixed_width {
+            WEIGHT_OF_FIXED_WIDTH
+        } else {
+            1.0
+        };
         Offer {
-            gain: if context.ignores_costs { 0.0 } else { gain(context, safe).expected },
-            inside: open.iter().positions(|(_, inner, _)| is_inside(inner)).collect(),
+            gain: weight * gain(context, safe).expected,
+            inside: open.iter().positions(is_inside).collect(),
         }
     });
     let chosen = parcc_plan::choose(&offers.collect_vec())
@@ -185,6 +203,15 @@ fn choose(context: &Context, regions: &mut [Region]) -> Vec<usize> {
             .for_each(|safe| _ = safe.passed_over.get_or_insert(Code::Nested.about("", &[])));
     }
     chosen
+}
+
+/// The tasks of one recursion join the team of another in the same file, which calls it.
+fn share_team(context: &Context, outer: &Safe, inner: &Safe) -> bool {
+    let [a, b] = [outer, inner].map(|it| it.plan.proof.nest[0].span);
+    [outer, inner].iter().all(|it| it.plan.proof.is_recursive && it.plan.proof.tasks.is_some())
+        && a.start.file == b.start.file
+        && !nesting::may_run_inside(context, a, b, &inner.reaches)
+        && a != b
 }
 
 fn patch(context: &Context, number: usize, file: &Changed) -> Option<Patch> {

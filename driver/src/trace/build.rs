@@ -161,14 +161,16 @@ impl Builder<'_> {
                     (Watched::Loop(keyword), None) => {
                         unit.files.iter().any(|file| file.path == keyword.file)
                     }
+                    (Watched::Sequence(_), _) => true,
                     (Watched::Body(start), _) => {
                         self.is_thorough && self.plan.heavy_bodies.contains(start)
                     }
                 };
-                let has_scratch = matches!(&watched, Watched::Loop(keyword) if self.plan.thorough_loops.contains(keyword));
+                let outlasts_conflicts = matches!(watched, Watched::Sequence(_))
+                    || matches!(&watched, Watched::Loop(keyword) if self.plan.thorough_loops.contains(keyword));
                 is_chosen.then(|| {
                     self.loops.number(watched) << 1
-                        | if self.is_thorough || has_scratch { THOROUGH_LOOP } else { 0 }
+                        | if self.is_thorough || outlasts_conflicts { THOROUGH_LOOP } else { 0 }
                 })
             };
             let site_number = |places: Vec<Place>, names_variable: bool| {
@@ -177,7 +179,9 @@ impl Builder<'_> {
                 self.sites.number(Site { places, names_variable, is_private }) << 1
                     | if is_private { PRIVATE_SITE } else { 0 }
             };
+            let sequences = self.plan.sequences.iter().filter(|it| it.1 || self.is_thorough);
             let request = TraceRequest {
+                sequences: &sequences.map(|it| &it.0).collect_vec(),
                 unit: number as u64,
                 resolve: &resolve,
                 region_number: &region_number,

@@ -6,7 +6,7 @@ use crate::store::{State, files_in};
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use parcc_model::build::{Unit, UnitId};
-use parcc_model::trace::{Dependence, DependenceKind, Observation, Site, Watched};
+use parcc_model::trace::{Dependence, DependenceKind, Observation, Sequence, Site, Watched};
 use parcc_runtime::trace::index_of;
 use parcc_runtime::trace::layout::{self, Trace};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -75,6 +75,17 @@ impl Observations {
             seen.is_partial |= record.missed > 0 || trace.has_failed != 0;
             seen.conflicts = seen.conflicts.saturating_add(record.conflicts);
             seen.untraced_units.extend(&untraced);
+            if let Watched::Sequence(Sequence { lines, .. }) = keyword {
+                let pairs = lines.iter().zip(record.waits).enumerate().tuple_combinations();
+                let waits = pairs.filter(|((index, _), (_, (_, waits)))| waits >> index & 1 != 0);
+                seen.waits.extend(waits.map(|((_, earlier), (_, later))| [*earlier.0, *later.0]));
+                seen.depth = seen
+                    .depth
+                    .into_iter()
+                    .chain((record.depth > 0).then_some(record.depth as u32))
+                    .min();
+                seen.has_repeated = true;
+            }
         }
         for conflict in trace.conflicts.iter().filter(|conflict| conflict.count > 0) {
             let [earlier, later] = [conflict.earlier, conflict.later].map(|number| {

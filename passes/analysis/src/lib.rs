@@ -18,5 +18,5 @@ mod solver;
 mod verdict;
 mod whole;
 
-pub use verdict::{Question, Surroundings, prove};
+pub use verdict::{Question, Surroundings, pairing, prove};
 pub use whole::WholeProgram;

@@ -35,7 +35,7 @@ impl Assumption {
             Self::ErrorOrder => {
                 "of the iterations that fail, any may be the one that ends the program"
             }
-            Self::Observed => "no input makes iterations conflict, as none did in the traced runs",
+            Self::Observed => "no input brings a conflict that the traced runs did not have",
         }
     }
 }

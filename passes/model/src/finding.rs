@@ -2,6 +2,8 @@
 
 use crate::assumption::Assumption;
 use crate::obstacle::Code;
+use crate::plan::Tuning;
+use crate::tasks::WaitKind;
 use crate::trace::DependenceKind;
 use serde::{Deserialize, Serialize};
 use strum::Display;
@@ -17,6 +19,8 @@ pub struct Report {
     pub predicted_speedup: f64,
     /// Hottest first.
     pub regions: Vec<Region>,
+    /// The most promising first.
+    pub call_pairs: Vec<CallPair>,
     /// The sampled call graph, hottest first.
     pub functions: Vec<Function>,
     /// The names of the patch files.
@@ -44,6 +48,11 @@ pub struct Region {
     /// Those between iterations that the profiled runs came upon.
     pub sampled_dependences: Vec<Dependence>,
     pub patched: bool,
+    /// For the profiled runs of the whole program, with this region's patch alone.
+    pub predicted_speedup: Option<f64>,
+    /// How its tasks or stages run.
+    pub structure: Option<Structure>,
+    pub tuning: Option<Tuning>,
     /// What the patch tests before it uses threads, as it is spelled there.
     pub guard: Vec<String>,
     /// The constants from elsewhere in the program that the guard tests.
@@ -54,6 +63,37 @@ pub struct Region {
     pub trace: Option<Trace>,
     /// Why it is not patched.
     pub reasons: Vec<Reason>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Structure {
+    /// Such as `T1; (T2 || T3)` or `S1 => S2+`.
+    pub formula: String,
+    /// The first of each task or stage.
+    pub lines: Vec<u32>,
+}
+
+/// Two heavy calls of one function.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CallPair {
+    pub function: String,
+    pub calls: [Location; 2],
+    /// The time share of the shorter one.
+    pub saving: f64,
+    /// For the whole program, if they ran side by side.
+    pub most_speedup: f64,
+    pub always_together: bool,
+    pub dependences: Vec<CallDependence>,
+    pub score: f64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CallDependence {
+    pub kind: WaitKind,
+    pub variable: String,
+    /// Each use, then the calls that lead to it.
+    pub earlier: Vec<Location>,
+    pub later: Vec<Location>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -18,4 +18,5 @@ pub mod program;
 pub mod proof;
 pub mod remedy;
 pub mod syntax;
+pub mod tasks;
 pub mod trace;

@@ -9,6 +9,7 @@ use crate::position::{Position, Span};
 use crate::program::SymbolId;
 use crate::remedy::Remedies;
 use crate::syntax::Dimension;
+use crate::tasks::TaskGraph;
 use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -20,8 +21,8 @@ pub struct Proof {
     pub test_assigns: bool,
     /// It may call the function that holds it, and then does so by name.
     pub is_recursive: bool,
-    /// If it is a sequence of statements, not a loop: the first line of each task.
-    pub tasks: Vec<u32>,
+    /// If it is a sequence of statements, not a loop.
+    pub tasks: Option<TaskGraph>,
     pub remedies: Remedies,
     /// The values that callers or initialisers give, and that the guard tests.
     pub constants: Vec<Given>,
@@ -70,7 +71,8 @@ pub struct NestedLoop {
     pub span: Span,
     /// The loop around it, as an index into the nest.
     pub parent: Option<usize>,
-    /// The number of iterations, where it is known at the region's start. Not positive for none.
+    /// The number of iterations, where it is known at the region's start. Not positive for none. For
+    /// recursive tasks, the length of the range that they work on.
     pub trips: Option<Poly>,
     /// The number grows or shrinks with the region's counter.
     pub is_triangular: bool,

@@ -21,6 +21,16 @@ pub struct Place {
 pub enum Watched {
     Loop(Place),
     Body(Place),
+    Sequence(Sequence),
+}
+
+/// Heavy statements in a row.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Sequence {
+    #[serde(with = "path_bytes")]
+    pub file: PathBuf,
+    /// The first of each task, and then the one after them all.
+    pub lines: Vec<u32>,
 }
 
 /// What an analysis leaves for the traced runs after it.
@@ -32,6 +42,8 @@ pub struct TracePlan {
     pub open_loops: BTreeSet<Place>,
     /// Those among them that have scratch memory, so that a conflict does not settle them.
     pub thorough_loops: BTreeSet<Place>,
+    /// None overlaps another. Each is open, or else safe.
+    pub sequences: Vec<(Sequence, bool)>,
     /// The bodies that have several heavy statements.
     pub heavy_bodies: BTreeSet<Place>,
     /// The units that open loops may run code of.
@@ -66,6 +78,10 @@ pub struct Observation {
     /// How often two iterations touched one byte that no private variable holds.
     pub conflicts: u64,
     pub dependences: Vec<Dependence>,
+    /// In a sequence: the lines of the tasks that conflict, and how many levels of a recursion were
+    /// traced, if not all.
+    pub waits: BTreeSet<[u32; 2]>,
+    pub depth: Option<u32>,
 }
 
 #[derive(Clone, Debug)]

@@ -6,28 +6,37 @@ use crate::layout::Layout;
 use crate::spelling::{Spelled, Speller};
 use crate::statement::{conjunction, directive};
 use crate::{Edit, Site, header, recursion};
+use bstr::ByteSlice;
 use itertools::Itertools;
+use parcc_model::assumption::Assumption;
 use parcc_model::obstacle::Code;
 use parcc_model::plan::Plan;
+use parcc_model::tasks::TaskGraph;
 use std::ops::Range;
 
-/// The statements of each task.
-type Tasks = Vec<Vec<Vec<u8>>>;
+/// A chain of fused tasks.
+struct Task {
+    statements: Vec<Vec<u8>>,
+    /// The chains that it waits for, by index.
+    waits: Vec<usize>,
+}
 
 pub fn rewrite(
     plan: &Plan,
+    graph: &TaskGraph,
     site: &Site,
     statements: &[(Range<usize>, Option<Range<usize>>)],
     tie: Option<String>,
 ) -> Spelled<Edit> {
     let (proof, syntax) = (&plan.proof, site.syntax);
     let lines = syntax.body.statements.iter().map(|it| it.0.start.line).collect_vec();
-    if !proof.tasks.iter().all(|line| lines.contains(line)) {
+    if !graph.lines.iter().all(|line| lines.contains(line)) {
         return Err(Code::Remedy.about("move its statements", &[proof.nest[0].span.start]));
     }
     let mut speller = Speller::new(site, proof);
+    let has_threshold = speller.threshold(plan);
     proof.guard.iter().try_for_each(|test| speller.test(test))?;
-    let guard = speller.conditions().to_vec();
+    let guard = speller.conditions()[usize::from(has_threshold)..].to_vec();
     let (copy, renames) =
         proof.is_recursive.then(|| recursion::cut_off(site, proof)).transpose()?.unzip();
     // A comment moves with the statement that it follows.
@@ -41,16 +50,18 @@ pub fn rewrite(
         .zip(ends)
         .map(|((bytes, name), end)| name.as_ref().unwrap_or(bytes).start..end)
         .collect_vec();
-    let tasks = |changes: &[Change]| -> Tasks {
-        let groups = texts
-            .iter()
-            .zip(&lines)
-            .chunk_by(|(_, line)| proof.tasks.partition_point(|first| first <= line));
-        groups
-            .into_iter()
-            .map(|(_, group)| group.map(|it| changed(site, it.0, changes)).collect())
-            .collect()
+    let chains = graph.chains();
+    let task = |chain: &Vec<usize>| {
+        let own = texts.iter().zip(&lines).filter(|it| chain.contains(&graph.task_at(*it.1)));
+        let waits = graph
+            .needed(chain[0])
+            .filter_map(|it| chains.iter().position(|chain| chain.contains(&it)));
+        Task {
+            statements: own.map(|it| site.text[it.0.clone()].into()).collect(),
+            waits: waits.collect(),
+        }
     };
+    let tasks = chains.iter().map(task).collect_vec();
 
     let mut layout = Layout::new(site.text, &syntax.bytes);
     tie.iter().for_each(|tie| layout.line(format!("#if {tie}")));
@@ -60,25 +71,36 @@ pub fn rewrite(
     }
     let assumptions =
         proof.assumptions.iter().map(|it| format!(" Assumes that {}.", it.statement())).join("");
+    let opening = match tasks.iter().all(|it| it.waits.is_empty()) {
+        true if proof.assumptions.contains(&Assumption::Observed) => {
+            "These tasks are taken to be independent"
+        }
+        true => "These tasks are independent",
+        false => "Each task needs only those that it names",
+    };
     layout.line(format!(
-        "/* These calls are independent{}.{assumptions} */",
+        "/* {opening}{}.{assumptions} */",
         if guard.is_empty() { "" } else { " while the condition holds" }
     ));
-    let conditions =
-        copy.iter().map(|_| "PARCC_WANTS_TASKS".to_owned()).chain(guard.clone()).collect_vec();
+    let cut_off = copy.iter().map(|_| format!("PARCC_WANTS_TASKS({})", plan.depth));
+    let conditions = cut_off.chain(speller.conditions().to_vec()).collect_vec();
     if !conditions.is_empty() {
         layout.wrapped(&conjunction("if (", &conditions, ") {"), "");
         layout.deepen();
     }
-    let write = if proof.is_recursive { write_tasks } else { write_sections };
-    write(site, &tasks(&[]), &mut layout);
+    let team = plan.replicas.iter().map(|count| format!("num_threads({count})")).collect_vec();
+    if proof.is_recursive || tasks.iter().any(|it| !it.waits.is_empty()) {
+        conditions.is_empty().then(|| layout.open("{"));
+        write_graph(site, &tasks, team, proof.is_recursive, &mut layout);
+        conditions.is_empty().then(|| layout.close("}"));
+    } else {
+        write_sections(site, &tasks, team, &mut layout);
+    }
     if !conditions.is_empty() {
         layout.close("} else {");
         layout.deepen();
-        tasks(&renames.unwrap_or_default())
-            .iter()
-            .flatten()
-            .for_each(|text| layout.statement(text));
+        let renames = renames.unwrap_or_default();
+        texts.iter().for_each(|text| layout.statement(&changed(site, text, &renames)));
         layout.close("}");
     }
     if tie.is_some() {
@@ -94,7 +116,7 @@ pub fn rewrite(
         elsewhere: copy.into_iter().collect(),
         guard,
         tie,
-        has_threshold: false,
+        has_threshold,
         is_directive_only: false,
     })
 }
@@ -107,44 +129,72 @@ fn changed(site: &Site, bytes: &Range<usize>, changes: &[Change]) -> Vec<u8> {
     text
 }
 
-fn write_sections(site: &Site, tasks: &Tasks, layout: &mut Layout) {
-    write_directive(site, "parallel sections", layout);
+fn write_sections(site: &Site, tasks: &[Task], team: Vec<String>, layout: &mut Layout) {
+    write_directive(site, "parallel sections", team, layout);
     layout.open("{");
     for task in tasks {
-        write_directive(site, "section", layout);
-        write_block(None, task, layout);
+        write_directive(site, "section", Vec::new(), layout);
+        write_block(None, &task.statements, layout);
     }
     layout.close("}");
 }
 
-/// The outermost call starts the team.
-fn write_tasks(site: &Site, tasks: &Tasks, layout: &mut Layout) {
-    let width = fresh_name(site, "width");
+/// In a recursion, the outermost call starts the team.
+fn write_graph(
+    site: &Site,
+    tasks: &[Task],
+    team: Vec<String>,
+    is_recursive: bool,
+    layout: &mut Layout,
+) {
+    let [depth, done] = ["depth", "done"].map(|wish| fresh_name(site, wish));
+    let is_awaited = |index: &usize| tasks.iter().any(|it| it.waits.contains(index));
     let write = |layout: &mut Layout| {
-        for task in tasks {
-            write_directive(site, "task default(shared)", layout);
-            write_block(Some(format!("parcc_width = {width} * {};", tasks.len())), task, layout);
+        for (index, task) in tasks.iter().enumerate() {
+            let waits = task.waits.iter().map(|it| format!("{done}[{it}]")).join(", ");
+            let clauses = [
+                (!waits.is_empty()).then(|| format!("depend(in: {waits})")),
+                is_awaited(&index).then(|| format!("depend(out: {done}[{index}])")),
+            ];
+            write_directive(
+                site,
+                "task default(shared)",
+                clauses.into_iter().flatten().collect(),
+                layout,
+            );
+            write_block(
+                is_recursive.then(|| format!("parcc_depth = {depth} + 1;")),
+                &task.statements,
+                layout,
+            );
         }
     };
-    layout.line(format!("int {width} = parcc_width;"));
-    layout.open(&format!("if ({width} > 1) {{"));
-    write(layout);
-    write_directive(site, "taskwait", layout);
-    layout.close("} else {");
-    layout.deepen();
-    write_directive(site, "parallel", layout);
-    write_directive(site, "single", layout);
+    if let Some(last) = (0..tasks.len()).rfind(is_awaited) {
+        layout.line(format!("char {done}[{}] __attribute__((__unused__));", last + 1));
+    }
+    if is_recursive {
+        layout.line(format!("int {depth} = parcc_depth;"));
+        layout.open(&format!("if ({depth} > 0) {{"));
+        write(layout);
+        write_directive(site, "taskwait", Vec::new(), layout);
+        layout.close("} else {");
+        layout.deepen();
+    }
+    write_directive(site, "parallel", team, layout);
+    write_directive(site, "single", Vec::new(), layout);
     layout.open("{");
     write(layout);
     layout.close("}");
-    layout.close("}");
-    layout.line(format!("parcc_width = {width};"));
+    if is_recursive {
+        layout.close("}");
+        layout.line(format!("parcc_depth = {depth};"));
+    }
 }
 
 fn write_block(first: Option<String>, statements: &[Vec<u8>], layout: &mut Layout) {
     match (first, statements) {
         (None, [only]) => layout.statement(only),
-        (Some(first), [only]) if !only.contains(&b'/') => {
+        (Some(first), [only]) if only.find_byteset("/\n").is_none() => {
             layout.statement(&[b"{ ", first.as_bytes(), b" ", only, b" }"].concat())
         }
         (first, _) => {
@@ -156,6 +206,6 @@ fn write_block(first: Option<String>, statements: &[Vec<u8>], layout: &mut Layou
     }
 }
 
-fn write_directive(site: &Site, name: &str, layout: &mut Layout) {
-    directive(layout, site.dialect.is_strict.then_some("defined(_OPENMP)"), name, Vec::new())
+fn write_directive(site: &Site, name: &str, clauses: Vec<String>, layout: &mut Layout) {
+    directive(layout, site.dialect.is_strict.then_some("defined(_OPENMP)"), name, clauses)
 }

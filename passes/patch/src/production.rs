@@ -126,8 +126,8 @@ impl Production {
 
         let items = fresh_name(site, &format!("{name}_items"));
         self.declarations.push(format!(
-            "struct parcc_buffers {items} = parcc_open_buffers({bytes}, {});",
-            plan.batch
+            "struct parcc_buffers {items} = parcc_open_buffers({bytes}, {}, {});",
+            plan.batch, plan.buffer_megabytes
         ));
         self.limit = format!("{items}.limit");
         self.checks.push(format!("if ({count} == 0 && {})", tests.join(" && ")));

@@ -27,6 +27,7 @@ struct Writer<'w> {
     /// The number of iterations, if the patch numbers them.
     count: Option<String>,
     production: Option<Production>,
+    replicas: Option<u32>,
 }
 
 pub fn rewrite(plan: &Plan, site: &Site) -> Spelled<Edit> {
@@ -44,8 +45,8 @@ pub fn rewrite(plan: &Plan, site: &Site) -> Spelled<Edit> {
     }
     let tie = (!ties.is_empty()).then(|| ties.iter().join(" && "));
 
-    if let Head::None(statements) = &syntax.head {
-        return fork::rewrite(plan, site, statements, tie);
+    if let (Head::None(statements), Some(graph)) = (&syntax.head, &proof.tasks) {
+        return fork::rewrite(plan, graph, site, statements, tie);
     }
     let mut speller = Speller::new(site, proof);
     let has_threshold =
@@ -111,7 +112,17 @@ pub fn rewrite(plan: &Plan, site: &Site) -> Spelled<Edit> {
         && text == original
         && clauses.prologue.is_empty()
         && !clauses.has_thread_code();
-    let mut writer = Writer { site, proof, layout, switch, clauses, text, count, production };
+    let mut writer = Writer {
+        site,
+        proof,
+        layout,
+        switch,
+        clauses,
+        text,
+        count,
+        production,
+        replicas: plan.replicas,
+    };
     let comment = format!("/* {} */", comment(proof, &speller, !guard.is_empty()));
     writer
         .layout
@@ -234,6 +245,7 @@ impl Writer<'_> {
             .into_iter()
             .flatten()
             .chain(reductions)
+            .chain(self.replicas.map(|count| format!("num_threads({count})")))
             .chain(conjunction("if(", conditions, ")"))
             .collect_vec();
         clauses.prologue.iter().for_each(|line| self.layout.line(line));

@@ -39,6 +39,8 @@ pub struct FunctionCost {
 pub struct CallCost {
     pub count: Option<u64>,
     pub share: f64,
+    /// That in its function's outermost call alone.
+    pub outermost_share: f64,
     /// The share of each of the project's functions that was reached from here.
     pub targets: BTreeMap<Position, f64>,
 }
@@ -72,6 +74,13 @@ impl CallGraph {
                     .calls
                     .entry(places[frame])
                     .and_modify(|call| call.share += share);
+            }
+            for &(frame, function) in own.iter().unique_by(|it| it.1) {
+                graph
+                    .function(function)
+                    .calls
+                    .entry(places[frame])
+                    .and_modify(|call| call.outermost_share += share);
             }
             for (&(frame, function), target) in
                 own.iter().tuple_windows().map(|(from, to)| (from, to.1)).unique()

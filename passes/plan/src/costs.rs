@@ -2,7 +2,8 @@
 
 use crate::call_graph::CallGraph;
 use crate::estimate::{Counts, Estimator};
-use crate::{fork, reuses};
+use crate::reuses;
+use crate::sequences::{self, Task};
 use index_vec::IndexVec;
 use itertools::Itertools;
 use parcc_model::build::Unit;
@@ -45,8 +46,8 @@ pub struct LoopCost {
     /// The mean [`Self::trip_variation`] of the loops inside it, weighted by time.
     pub unevenness: f64,
     pub sampled: Vec<Dependence>,
-    /// For a sequence of calls: the line and time of each, and how deep they recurse.
-    pub tasks: Vec<(u32, f64)>,
+    /// For a sequence of heavy statements: each of them, and how deep they recurse.
+    pub tasks: Vec<Task>,
     pub depth: usize,
 }
 
@@ -143,7 +144,7 @@ impl Costs {
             loops.entry(span).or_default().sampled.push(dependence);
         }
         let graph = CallGraph::new(program, &counts, profile, &places, &around);
-        for (span, cost) in fork::sequences(program, &graph, seconds) {
+        for (span, cost) in sequences::find(program, &graph, &loops, seconds) {
             loops.entry(span).and_modify(|known| known.hosts.extend(&cost.hosts)).or_insert(cost);
         }
         Self { loops, seconds, runs: profile.runs, graph, calls }

@@ -1,139 +1,75 @@
-//! The pattern of heavy calls in a row that run side by side.
+//! The pattern of heavy statements that run side by side, as tasks.
 
-use crate::call_graph::{CallGraph, FunctionCost};
 use crate::costs::LoopCost;
 use crate::parallel_loop::Gain;
-use itertools::Itertools;
-use parcc_model::cfg::BlockId;
-use parcc_model::ir::{Body, Op, ValueId};
-use parcc_model::position::{Position, Span};
-use parcc_model::program::Program;
+use parcc_model::plan::{Plan, Work};
+use parcc_model::proof::Proof;
+use parcc_model::tasks::TaskGraph;
 
-/// A call with less of the time is no task of its own.
-const LEAST_SHARE: f64 = 0.01;
-const MOST_TASKS: usize = 8;
 /// Starting a team, and doing that for a tree of tasks.
 const SECONDS_PER_ENTRY: [f64; 2] = [5e-6, 2e-4];
+/// A part of a recursion that is shorter than this stays on one thread.
+const SECONDS_THAT_PAY: f64 = 5e-5;
+/// So many tasks at the lowest level even out their sizes.
+const TASKS_PER_CORE: f64 = 128.0;
 
-/// Each run of heavy calls that always happen together, as if it were a loop over them.
-pub fn sequences(program: &Program, graph: &CallGraph, seconds: f64) -> Vec<(Span, LoopCost)> {
-    let mut found = Vec::new();
-    for (id, function) in program.functions.iter_enumerated() {
-        let Some(cost) = graph.functions.get(&function.position) else { continue };
-        let (body, cfg) = (&function.body, function.body.cfg());
-        // The compiler may have made a loop of a call of the function itself, which no sample then shows.
-        let is_own = |call: ValueId| {
-            body.direct_callee(call).is_some_and(|it| program.symbols[it].definitions() == [id])
-        };
-        let is_heavy = |&(_, call): &(BlockId, ValueId)| {
-            let known = cost
-                .calls
-                .get(&body[call].position)
-                .filter(|_| matches!(body[call].op, Op::Call { .. }));
-            known.is_some_and(|it| {
-                if is_own(call) {
-                    cost.share >= LEAST_SHARE
-                } else {
-                    it.share >= LEAST_SHARE && !it.targets.is_empty()
-                }
-            })
-        };
-        let before = |&block: &BlockId| match cfg.predecessors[block][..] {
-            [only]
-                if body.terminator(only).op == Op::Jump
-                    && cfg.is_reachable(only)
-                    && body.blocks[only].successors[0] == block =>
-            {
-                Some(only)
-            }
-            _ => None,
-        };
-        let start_of = |block: BlockId| std::iter::successors(Some(block), before).last();
-        let runs = body
-            .placed()
-            .filter(is_heavy)
-            .map(|(block, call)| (start_of(block), call))
-            .into_group_map();
-        for calls in runs.into_values() {
-            let calls = calls
-                .into_iter()
-                .sorted_by_key(|&call| body[call].position)
-                .dedup_by(|&a, &b| body[a].position.line == body[b].position.line)
-                .collect_vec();
-            for window in (2..=MOST_TASKS).flat_map(|length| calls.windows(length)) {
-                let (span, cost) = describe(body, cost, window, &is_own, seconds);
-                found.push((span, LoopCost { hosts: vec![id], ..cost }));
-            }
-        }
-    }
-    found
-}
-
-fn describe(
-    body: &Body,
-    function: &FunctionCost,
-    calls: &[ValueId],
-    is_own: &dyn Fn(ValueId) -> bool,
-    seconds: f64,
-) -> (Span, LoopCost) {
-    let (first, last) = (body[calls[0]].position, calls[calls.len() - 1]);
-    let cost = |call: &ValueId| &function.calls[&body[*call].position];
-    let recurses = calls.iter().any(|&call| is_own(call));
-    let own_calls = body
-        .placed()
-        .filter(|it| is_own(it.1))
-        .filter_map(|it| function.calls.get(&body[it.1].position));
-    let inner: u64 = own_calls.filter_map(|it| it.count).sum();
-    let entries = if recurses {
-        function.entries.map(|all| all.saturating_sub(inner))
-    } else {
-        cost(&last).count
-    };
-    let entries = entries.unwrap_or(1).max(1);
-    let total = calls.iter().map(|call| cost(call).share).sum::<f64>().min(function.share);
-    let end = Position { line: last_line(body, last), column: u32::MAX, ..first };
-    let cost = LoopCost {
-        entries,
-        iterations: entries * calls.len() as u64,
-        seconds: seconds * if recurses { function.share } else { total },
-        tasks: calls
+pub fn plan(proof: Proof, cost: &LoopCost, cores: usize) -> Plan {
+    let calls = cost.nested.1 as f64 / cost.entries as f64;
+    Plan {
+        depth: (TASKS_PER_CORE * cores as f64).log(width(cost)).ceil() as u32,
+        // A range has at least as many elements as it takes calls.
+        work: proof.nest[0]
+            .trips
             .iter()
-            .map(|call| (body[*call].position.line, seconds * cost(call).share))
+            .map(|size| Work { trips: size.clone(), typical: calls })
             .collect(),
-        depth: if recurses { function.depth.max(2) } else { 0 },
-        ..LoopCost::default()
-    };
-    (Span { start: Position { column: 1, ..first }, end }, cost)
+        break_even: SECONDS_THAT_PAY * cost.entries as f64 / cost.seconds,
+        ..Plan::new(proof)
+    }
 }
 
-/// Arguments may stand on later lines than their call.
-fn last_line(body: &Body, value: ValueId) -> u32 {
-    let operands = body[value]
-        .operands
-        .iter()
-        .filter(|&&it| it < value && body[it].position > body[value].position);
-    operands.map(|&it| last_line(body, it)).fold(body[value].position.line, u32::max)
-}
-
-/// By the longest task, or in a recursion by the levels that have fewer calls than there are cores.
-pub fn gain(cost: &LoopCost, cores: usize) -> Gain {
-    let each = 1.0 / cores as f64;
+/// By the critical path, or in a recursion by the levels that have fewer calls than there are cores.
+pub fn gain(cost: &LoopCost, graph: &TaskGraph, cores: usize) -> Gain {
     let remaining = match cost.depth {
-        0 => {
-            let mut ends = vec![0.0f64; cores];
-            for (_, seconds) in &cost.tasks {
-                ends.sort_by(f64::total_cmp);
-                ends[0] += seconds;
-            }
-            ends.into_iter().fold(0.0, f64::max)
-        }
+        0 => schedule(cost, graph, cores),
         depth => {
-            let levels = (0..).map(|level| (cost.tasks.len() as f64).powi(-level) - each);
-            cost.seconds
-                * (each + levels.take_while(|&idle| idle > 0.0).sum::<f64>() / depth as f64)
+            let each = 1.0 / cores as f64;
+            let own = cost.tasks.iter().filter(|it| it.recurses);
+            let level = match own.clone().all(|it| it.share > 0.0) {
+                true => 1.0 - own.map(|it| it.share).sum::<f64>(),
+                false => 1.0 / depth as f64,
+            };
+            let idle = (0..).map(|level| width(cost).powi(-level) - each);
+            each + level * idle.take_while(|&idle| idle > 0.0).sum::<f64>()
         }
     };
     let overhead = cost.entries as f64 * SECONDS_PER_ENTRY[usize::from(cost.depth > 0)];
-    let saved = (cost.seconds - remaining - overhead).max(0.0);
+    let saved = (cost.seconds * (1.0 - remaining) - overhead).max(0.0);
     Gain { profiled: saved, expected: saved }
+}
+
+/// If no task waited for another.
+pub fn most_saving(cost: &LoopCost, cores: usize) -> f64 {
+    gain(cost, &TaskGraph::default(), cores).profiled
+}
+
+fn width(cost: &LoopCost) -> f64 {
+    cost.tasks.iter().filter(|it| it.recurses).count().max(2) as f64
+}
+
+/// When the last task ends, if each core takes the first one that is ready.
+fn schedule(cost: &LoopCost, graph: &TaskGraph, cores: usize) -> f64 {
+    let (mut free, mut ends) = (vec![0.0f64; cores], vec![None; cost.tasks.len()]);
+    loop {
+        free.sort_by(f64::total_cmp);
+        let start = |task| graph.needed(task).try_fold(free[0], |at, it| Some(at.max(ends[it]?)));
+        let ready = (0..ends.len())
+            .filter(|&it| ends[it].is_none())
+            .filter_map(|it| Some((it, start(it)?)));
+        let Some((task, start)) = ready.min_by(|a, b| a.1.total_cmp(&b.1)) else {
+            return free[cores - 1];
+        };
+        free[0] = start + cost.tasks[task].share;
+        ends[task] = Some(free[0]);
+    }
 }

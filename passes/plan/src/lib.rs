@@ -8,10 +8,15 @@ mod expenses;
 mod fork;
 mod parallel_loop;
 mod reuses;
+mod sequences;
+mod tuning;
 mod verifier;
 
 pub use choice::{Offer, choose};
 pub use costs::{Costs, LoopCost};
 pub use expenses::affords;
+pub use fork::most_saving;
 pub use parallel_loop::{Gain, gain, may_pay, plan};
+pub use sequences::heavy_calls;
+pub use tuning::{parameters, tune};
 pub use verifier::verify;

@@ -43,8 +43,11 @@ pub struct Gain {
 }
 
 /// `alternates` says that serial code runs between the loop's entries.
-pub fn plan(proof: Proof, costs: &Costs, alternates: bool) -> Plan {
+pub fn plan(proof: Proof, costs: &Costs, cores: usize, alternates: bool) -> Plan {
     let cost = &costs.loops[&proof.nest[0].span];
+    if proof.tasks.is_some() {
+        return fork::plan(proof, cost, cores);
+    }
     let per_entry = cost.seconds / cost.entries.max(1) as f64;
     let per_iteration = cost.seconds / cost.iterations.max(1) as f64;
     let loses_to_traffic =
@@ -93,15 +96,16 @@ pub fn plan(proof: Proof, costs: &Costs, alternates: bool) -> Plan {
         is_often_small: per_entry < SECONDS_THAT_PAY
             && cost.entries as f64 * SECONDS_PER_IDLE_ENTRY > 0.02 * costs.seconds
             && per_entry * growth(costs) < 10.0 * SECONDS_THAT_PAY,
-        proof,
+        ..Plan::new(proof)
     }
 }
 
 /// `has_threshold` says that the patch uses threads only for entries that are long enough.
 pub fn gain(plan: &Plan, costs: &Costs, cores: usize, has_threshold: bool) -> Gain {
     let cost = &costs.loops[&plan.proof.nest[0].span];
-    if !cost.tasks.is_empty() {
-        return fork::gain(cost, cores);
+    let cores = plan.replicas.map_or(cores, |most| cores.min(most as usize));
+    if let Some(tasks) = &plan.proof.tasks {
+        return fork::gain(cost, tasks, cores);
     }
     let can_grow = has_threshold
         || plan.work.iter().any(|work| work.trips.degree() > 0)

@@ -1,8 +1,8 @@
 //! What `parcc explain` prints of one region.
 
-use crate::terminal::{place, printable, reason};
+use crate::terminal::{chain, place, printable, reason, structure};
 use itertools::Itertools;
-use parcc_model::finding::{Dependence, Location, Region};
+use parcc_model::finding::{Dependence, Region};
 
 pub fn explanation(region: &Region) -> String {
     let state = if region.patched { "patched" } else { "not patched" };
@@ -25,6 +25,9 @@ pub fn explanation(region: &Region) -> String {
         .constants
         .iter()
         .map(|it| format!("{} == {}, from {}", it.name, it.value, place(&it.origin)));
+    let tuning = serde_json::to_value(&region.tuning).unwrap_or_default();
+    let parameters =
+        tuning.as_object().into_iter().flatten().map(|(name, value)| format!("{name} = {value}"));
     let sections = [
         ("Why not", region.reasons.iter().map(|it| reason(region, it)).collect_vec()),
         (
@@ -32,6 +35,15 @@ pub fn explanation(region: &Region) -> String {
             region.assumptions.iter().map(|it| format!("{} ({it})", it.statement())).collect(),
         ),
         ("Its parallel version is a clone for these constants", constants.collect()),
+        ("It runs as", region.structure.iter().map(structure).collect()),
+        (
+            "Its patch alone is predicted to gain",
+            region.predicted_speedup.iter().map(|it| format!("{it:.2}x")).collect(),
+        ),
+        (
+            &format!("Its parameters, for [tuning.{}] in parcc.toml", region.id),
+            parameters.collect(),
+        ),
         ("It uses threads if", region.guard.clone()),
         ("Sampled dependences", region.sampled_dependences.iter().map(dependence).collect()),
         (
@@ -47,7 +59,6 @@ pub fn explanation(region: &Region) -> String {
 }
 
 fn dependence(Dependence { kind, variable, earlier, later, distance, .. }: &Dependence) -> String {
-    let chain = |places: &[Location]| places.iter().map(place).join(", called from ");
     let distance = distance.map_or(String::new(), |distance| format!(" at distance {distance}"));
     format!("{kind} of `{variable}`{distance}: first {}; then {}", chain(earlier), chain(later))
 }

@@ -1,13 +1,17 @@
 //! The ranked report that `parcc analyze` prints.
 
 use itertools::Itertools;
-use parcc_model::finding::{Dependence, Location, Reason, Region, Report, Trace};
+use parcc_model::finding::{
+    CallPair, Dependence, Location, Reason, Region, Report, Structure, Trace,
+};
 use parcc_model::obstacle::Code;
 
 /// Patched regions are all shown. Of the others, these many.
 const MOST_UNPATCHED: usize = 10;
 const MOST_DEPENDENCES: usize = 3;
 const MOST_UNREACHED: usize = 6;
+const MOST_PAIRS: usize = 3;
+const LEAST_SAVING: f64 = 0.05;
 const LEAST_SHARE: f64 = 0.005;
 
 /// `patches` is the folder of the patch set, as a shell word that works from the project's root.
@@ -47,6 +51,7 @@ pub fn terminal(report: &Report, patches: &str) -> String {
         ));
     }
     lines.push(String::new());
+    lines.extend(describe_pairs(report));
     lines.extend(
         report
             .missing
@@ -92,11 +97,56 @@ fn describe(region: &Region) -> Vec<String> {
         .into_iter()
         .chain(
             reasons
+                .chain(region.structure.as_ref().map(structure))
                 .chain(region.trace.as_ref().map_or(sampled, describe_trace))
                 .chain(guard)
                 .map(|detail| format!("{:26}{detail}", "")),
         )
         .collect()
+}
+
+pub fn structure(Structure { formula, lines }: &Structure) -> String {
+    format!("{formula}, at lines {}", lines.iter().join(", "))
+}
+
+/// Those that no patch runs side by side already.
+fn describe_pairs(report: &Report) -> Vec<String> {
+    let is_patched = |pair: &CallPair| {
+        let mut patched =
+            report.regions.iter().filter(|it| it.patched && it.location.file == pair.calls[0].file);
+        patched.any(|it| {
+            it.structure.iter().any(|it| it.lines[0] <= pair.calls[0].line)
+                && it.function == pair.function
+        })
+    };
+    let pairs = report.call_pairs.iter().filter(|it| it.saving >= LEAST_SAVING && !is_patched(it));
+    let lines = pairs.take(MOST_PAIRS).flat_map(|pair| {
+        let waits = pair.dependences.iter().take(MOST_DEPENDENCES).map(|it| {
+            format!(
+                "{} dependence on `{}` ({}; {})",
+                it.kind,
+                it.variable,
+                chain(&it.earlier),
+                chain(&it.later)
+            )
+        });
+        let apart = (!pair.always_together).then(|| "they do not always run together".into());
+        let head = format!(
+            "{:5.1}%  {} and {} in {}",
+            100.0 * pair.saving,
+            place(&pair.calls[0]),
+            pair.calls[1].line,
+            pair.function
+        );
+        [head].into_iter().chain(waits.chain(apart).map(|detail| format!("{:10}{detail}", "")))
+    });
+    let lines = lines.collect_vec();
+    let title = " saves  at most, if these calls ran side by side".to_owned();
+    if lines.is_empty() { lines } else { [vec![title], lines, vec![String::new()]].concat() }
+}
+
+pub fn chain(places: &[Location]) -> String {
+    places.iter().map(place).join(", called from ")
 }
 
 pub fn reason(region: &Region, reason: &Reason) -> String {

@@ -61,13 +61,7 @@ impl<'u> Source<'u> {
             .iter()
             .filter(|group| pragmas.iter().any(|pragma| group.bytes.contains(&pragma.bytes.start)));
 
-        // The end of a statement that ends in a macro's argument is known only as written.
-        let last = statement.end().written().offset.max(end.offset);
-        let last =
-            self.macros.end_of_use_around(start.file, last.saturating_sub(1)).unwrap_or(last);
-        let semicolon =
-            text.tokens_in(last..text.bytes.len()).first().filter(|token| text.word(token) == ";");
-        let bytes = start.offset..semicolon.map_or(last, |token| token.end);
+        let bytes = start.offset..self.end_of(statement, text);
         if text.groups.iter().any(|group| {
             group.bytes.contains(&bytes.start) != group.bytes.contains(&(bytes.end - 1))
         }) {
@@ -110,6 +104,17 @@ impl<'u> Source<'u> {
             ties: around_pragmas.map(|group| group.choice.clone()).collect(),
             bytes,
         })
+    }
+
+    /// Just past the last `}` or `;` of a statement that holds others.
+    pub(crate) fn end_of(&self, statement: Cursor<'u>, text: &Text) -> usize {
+        let end = statement.end().expanded();
+        // The end of a statement that ends in a macro's argument is known only as written.
+        let last = statement.end().written().offset.max(end.offset);
+        let last = self.macros.end_of_use_around(end.file, last.saturating_sub(1)).unwrap_or(last);
+        let semicolon =
+            text.tokens_in(last..text.bytes.len()).first().filter(|token| text.word(token) == ";");
+        semicolon.map_or(last, |token| token.end)
     }
 
     pub(crate) fn references(&self, statement: Cursor<'u>) -> Vec<Reference> {

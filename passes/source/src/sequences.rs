@@ -1,4 +1,5 @@
-//! A run of statements that can each move into a task: expressions, and declarations of one number.
+//! A run of statements that can each move into a task: all but jumps, and declarations of more than
+//! one number.
 
 use crate::Source;
 use crate::ffi::Cursor;
@@ -35,6 +36,16 @@ impl<'u> Source<'u> {
             && text.tokens_in(bytes.end..line_end).is_empty()
             && text.before(bytes.start).0.iter().all(|it| it.name() != "pragma")
             && text.directives.iter().all(|it| !bytes.contains(&it.bytes.start));
+        // A declaration moves up, where it must not hide another.
+        let words =
+            |bytes| text.tokens_in(bytes).iter().map(|it| text.word(it)).collect::<Vec<_>>();
+        let hides = |(statement, name): &(Range<usize>, Option<Range<usize>>)| {
+            let before = words(bytes.start..statement.start);
+            let macros = self.macros.closure(before.iter().map(String::as_str));
+            let mut all = before.iter().chain(macros.iter().flat_map(|it| &it.1.words));
+            name.as_ref().is_some_and(|name| all.any(|it| *it == text.word(name)))
+        };
+        let is_plain = is_plain && !parts.iter().any(hides);
         let statements =
             spans.iter().zip(&parts).map(|(span, part)| (*span, part.0.start)).collect();
         is_plain.then(|| LoopSyntax {
@@ -70,7 +81,19 @@ impl<'u> Source<'u> {
         text: &Text,
     ) -> Option<(Range<usize>, Option<Range<usize>>)> {
         let start = statement.start().expanded().offset;
-        let bytes = start..text.at_top_level(start, &[";"])? + 1;
+        let is_compound = matches!(
+            statement.kind(),
+            CXCursor_ForStmt
+                | CXCursor_CXXForRangeStmt
+                | CXCursor_WhileStmt
+                | CXCursor_IfStmt
+                | CXCursor_CompoundStmt
+        );
+        let end = match is_compound {
+            true => self.end_of(statement, text),
+            false => text.at_top_level(start, &[";"])? + 1,
+        };
+        let bytes = start..end;
         let words: Vec<_> =
             text.tokens_in(bytes.clone()).iter().map(|token| text.word(token)).collect();
         let macros = self.macros.closure(words.iter().map(String::as_str));
@@ -78,13 +101,21 @@ impl<'u> Source<'u> {
         let is_odd = statement.descendants().any(|it| {
             matches!(
                 it.kind(),
-                CXCursor_StmtExpr | CXCursor_CompoundLiteralExpr | CXCursor_LambdaExpr
-            )
+                CXCursor_StmtExpr
+                    | CXCursor_CompoundLiteralExpr
+                    | CXCursor_LambdaExpr
+                    | CXCursor_LabelStmt
+                    | CXCursor_GotoStmt
+                    | CXCursor_ReturnStmt
+            ) || (it.kind() == CXCursor_VarDecl && it.is_static())
         }) || all.any(|word| {
-            matches!(word.as_str(), "__COUNTER__" | "_Pragma" | "alloca" | "auto" | "__attribute__")
+            matches!(word.as_str(), "__COUNTER__" | "_Pragma" | "alloca" | "__attribute__")
+                || (word == "auto" && !is_compound)
         }) || macros.iter().any(|it| it.1.words.iter().any(|word| word == ";"));
         match statement.children()[..] {
             _ if is_odd => None,
+            _ if is_compound => (statement.start().spelled() == statement.start().expanded())
+                .then_some((bytes, None)),
             _ if statement.is_expression() => Some((bytes, None)),
             [variable] if variable.kind() == CXCursor_VarDecl => {
                 let (ty, at) = (variable.ty(), variable.location().expanded().offset);

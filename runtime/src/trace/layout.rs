@@ -9,6 +9,7 @@ pub const VERSION: u32 = 1;
 pub const MOST_UNITS: usize = 1 << 14;
 pub const MOST_LOOPS: usize = 1 << 14;
 pub const MOST_CONFLICTS: usize = 1 << 14;
+pub const MOST_TASKS: usize = 16;
 pub const SITE_BITS: u32 = 20;
 /// A site's number is twice its index, and flags.
 pub const MOST_SITES: usize = 1 << (SITE_BITS - 1);
@@ -71,6 +72,10 @@ pub struct LoopRecord {
     pub missed: u64,
     /// The conflicts in which some site is not private.
     pub conflicts: u64,
+    /// For each task of a sequence, as bits: the earlier ones that it conflicts with.
+    pub waits: [u16; MOST_TASKS],
+    /// If not zero: a sequence was traced only so many times inside itself.
+    pub depth: u64,
 }
 
 /// Two sites that touched one byte in different iterations of a loop.

@@ -48,6 +48,11 @@ impl Levels {
         self.stack[depth].number
     }
 
+    /// How many have begun.
+    pub fn iterations(&self, depth: usize) -> usize {
+        self.stack[depth].iterations as usize
+    }
+
     #[inline]
     pub fn find(&self, number: u32, frame: usize) -> Option<usize> {
         self.running().iter().rposition(|level| (level.number, level.frame) == (number, frame))

@@ -26,6 +26,10 @@ const STEPS_AFTER_CONFLICT: u64 = 1 << 21;
 /// A block is traced only this deep, which leaves room for the loops inside it.
 const MOST_DEPTH_OF_BLOCK: usize = 5;
 
+/// So is a sequence inside itself, which leaves room for the recursion of a callee.
+const MOST_RECURSION: usize = 5;
+const MOST_DEPTH_OF_RECURSION: usize = 9;
+
 pub struct Tracer {
     trace: &'static mut Trace,
     shadow: Shadow,
@@ -74,6 +78,30 @@ impl Tracer {
             && (0..depth).all(|outer| self.levels.number(outer) != number)
         {
             self.enter(number, frame);
+            self.iterate(number, frame);
+        }
+    }
+
+    /// Code of a sequence is about to run. The task after the last one stands for all other code.
+    pub fn task(&mut self, number: u32, frame: usize, task: usize, count: usize) {
+        let begun = |tracer: &Self| {
+            tracer.levels.find(number, frame).map(|it| tracer.levels.iterations(it))
+        };
+        if task == count {
+            return self.leave(number, frame);
+        } else if task == 0 && begun(self) != Some(1) {
+            self.leave(number, frame);
+            let depth = self.levels.depth();
+            let own = (0..depth).filter(|&outer| self.levels.number(outer) == number).count();
+            let record = self.record(number);
+            if own > 0 && (own >= MOST_RECURSION || depth >= MOST_DEPTH_OF_RECURSION) {
+                return record.depth = record.depth.wrapping_sub(1).min(own as u64 - 1) + 1;
+            } else if (1..count).all(|it| record.waits[it % MOST_TASKS] >> (it - 1) & 1 != 0) {
+                return record.missed += 1;
+            }
+            self.enter(number, frame);
+        }
+        while begun(self).is_some_and(|it| it <= task) {
             self.iterate(number, frame);
         }
     }
@@ -181,6 +209,17 @@ impl Tracer {
             &mut self.trace.conflicts,
             Conflict { count: 1, distance, carrier, kind, earlier: earlier.site(), later },
         );
+        let task = self.levels.iterations(depth).wrapping_sub(1);
+        if let Some(waits) = self.record(carrier).waits.get_mut(task) {
+            // Only the last of several reads is known.
+            let (last, has_others) =
+                (task.saturating_sub(distance as usize), earlier.levels() >> depth & 1 != 0);
+            *waits |= match (distance, has_others) {
+                (u64::MAX, _) => (1 << task) - 1,
+                (_, true) => u16::MAX >> (15 - last),
+                (_, false) => 1 << last,
+            };
+        }
         if earlier.site() & later & PRIVATE_SITE == 0 {
             self.record(carrier).conflicts += 1;
             let deadline = &mut self.deadlines[index_of(carrier)];

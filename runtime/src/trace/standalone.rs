@@ -114,7 +114,17 @@ extern "C" fn __parcc_unit_loaded(unit: u64) {
 
 #[unsafe(no_mangle)]
 extern "C" fn __parcc_enter(frame: usize, number: u64) {
-    if !with_loops(|tracer| tracer.enter(number as u32, frame)) {
+    or_miss(number, |tracer| tracer.enter(number as u32, frame));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __parcc_task(frame: usize, number: u64, task: usize, count: usize) {
+    or_miss(number, |tracer| tracer.task(number as u32, frame, task, count));
+}
+
+#[inline(always)]
+fn or_miss(number: u64, action: impl FnOnce(&mut Tracer)) {
+    if !with_loops(action) {
         // SAFETY: the trace stays mapped, and only zero or not matters of this count.
         trace().iter().for_each(|&trace| unsafe {
             (*trace).loops[super::index_of(number as u32)].missed = 1

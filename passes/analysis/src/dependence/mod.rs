@@ -51,6 +51,16 @@ pub fn repeated_write(tester: &mut Tester, accesses: &[Access]) -> Option<Confli
 }
 
 pub fn independence(tester: &mut Tester, accesses: &[Access]) -> Result<Independence, Conflict> {
+    independence_except(tester, accesses, &mut |_, _| false)
+}
+
+/// `excuses` says whether a pair need not be apart. It is asked before the test, and with `true` after
+/// one that failed.
+pub fn independence_except(
+    tester: &mut Tester,
+    accesses: &[Access],
+    excuses: &mut dyn FnMut(Conflict, bool) -> bool,
+) -> Result<Independence, Conflict> {
     let budget = tester.budget;
     let mut found = Independence { tests: Vec::new(), protects_reliance: false };
     let mut across_bases: BTreeMap<(&Atom, &Atom), Vec<(usize, usize)>> = BTreeMap::new();
@@ -70,15 +80,18 @@ pub fn independence(tester: &mut Tester, accesses: &[Access]) -> Result<Independ
         {
             let (conflict, is_alone) =
                 ((index, other_index), write.must_be_alone() || other.must_be_alone());
+            if excuses(conflict, false) {
+                continue;
+            }
             let bases = write
                 .base
                 .as_ref()
                 .zip(other.base.as_ref())
-                .filter(|(a, b)| !a.varies() && !b.varies());
+                .filter(|(a, b)| !a.varies() && !b.varies() && a != b);
             let tests = match (tester.pair(accesses, conflict), bases) {
                 (Some(tests), _) => tests,
+                (None, None) if excuses(conflict, true) => continue,
                 (None, None) => return Err(conflict),
-                (None, Some((first, second))) if first == second => return Err(conflict),
                 (None, Some((first, second))) => {
                     let (bases, pair) = if first < second {
                         ((first, second), (index, other_index))
@@ -110,10 +123,18 @@ pub fn independence(tester: &mut Tester, accesses: &[Access]) -> Result<Independ
                 budget,
                 &mut found.tests,
             );
-            range.filter(|_| number < MOST_RANGE_TESTS).ok_or(conflict(pairs[0]))
+            range.filter(|_| number < MOST_RANGE_TESTS)
         };
-        let (first_range, second_range) =
-            (range(first, |pair| pair.0)?, range(second, |pair| pair.1)?);
+        let Some((first_range, second_range)) =
+            range(first, |pair| pair.0).and_then(|it| Some((it, range(second, |pair| pair.1)?)))
+        else {
+            pairs
+                .iter()
+                .map(|&pair| conflict(pair))
+                .find(|&it| !excuses(it, true))
+                .map_or(Ok(()), Err)?;
+            continue;
+        };
         let shift = Poly::from(first) - Poly::from(second);
         let may_be_identical = first_range.extent.is_some()
             && first_range.extent == second_range.extent

@@ -1,5 +1,6 @@
 //! One loop, in a private copy of its function.
 
+mod enclose;
 mod objects;
 mod prepare;
 mod shapes;
@@ -34,6 +35,7 @@ pub struct Region<'w> {
     pub original_exit: BlockId,
     /// In place of that, for a sequence of statements: their last instruction.
     pub original_last: Option<ValueId>,
+    pub is_sequence: bool,
     pub users: IndexVec<ValueId, SmallVec<[ValueId; 2]>>,
     pub lifted: Vec<Lifted>,
     /// The variables that the statement assigns, and those that the loop proper assigns.
@@ -73,12 +75,27 @@ impl<'w> Region<'w> {
 
     /// A sequence of statements, as the one iteration of a loop.
     pub fn of_sequence(whole: &'w WholeProgram, host: FunctionId, span: Span) -> Option<Self> {
+        Self::enclosed(whole, host, span, true)
+    }
+
+    /// The same for all paths to the end of some text, which need not be whole statements of one block.
+    pub fn of_stretch(whole: &'w WholeProgram, host: FunctionId, span: Span) -> Option<Self> {
+        Self::enclosed(whole, host, span, false)
+    }
+
+    fn enclosed(
+        whole: &'w WholeProgram,
+        host: FunctionId,
+        span: Span,
+        is_whole: bool,
+    ) -> Option<Self> {
         let mut body = whole.program.functions[host].body.clone();
-        let original_last = Some(prepare::enclose(&mut body, span)?);
-        let (body, copies) = prepare::expand(whole, (host, span), body, &[], |_, _| {});
+        let (original_exit, original_last) = enclose::statements(&mut body, span, is_whole)?;
+        let (body, copies) = prepare::expand(whole, (host, span), body, &[], enclose::run_once);
         Some(Self {
             original_last,
-            ..Self::of_body(whole, (host, span, ENTRY), body, copies, Vec::new())?
+            is_sequence: true,
+            ..Self::of_body(whole, (host, span, original_exit), body, copies, Vec::new())?
         })
     }
 
@@ -94,7 +111,7 @@ impl<'w> Region<'w> {
             .map(|it| it.anchor)
             .filter(|at| at.file == start.file)
             .max()?;
-        prepare::make_loop(&mut body, Span { start, end });
+        enclose::function(&mut body, Span { start, end });
         let (body, copies) = prepare::expand(
             whole,
             (function, Span { start, end }),
@@ -146,6 +163,7 @@ impl<'w> Region<'w> {
             id,
             original_exit,
             original_last: None,
+            is_sequence: false,
             lifted,
             order,
             copies,

@@ -77,7 +77,8 @@ impl Region<'_> {
                 self.body[operand].ty,
                 Type::Pointer | Type::Integer { bits: 64 } | Type::Other
             );
-            if may_point && !self.is_in_loop(operand) && !self.is_iteration_local(operand) {
+            let is_outer = !self.is_in_loop(operand) && !self.is_iteration_local(operand);
+            if may_point && (is_outer || self.passes_between_tasks(operand)) {
                 roots.add(&self.objects(operand));
             }
         }
@@ -89,6 +90,15 @@ impl Region<'_> {
         self.whole.points_to.reachable(&roots)
     }
 
+    /// In a sequence, whatever has a name may be known to several statements.
+    fn passes_between_tasks(&self, value: ValueId) -> bool {
+        self.is_sequence
+            && match &self.body[value].op {
+                Op::Local(local) => local.variable.is_some(),
+                op => matches!(op, Op::Get(_)),
+            }
+    }
+
     /// Whether an address is made from what the iteration has declared or allocated, and no more.
     pub fn is_own_memory(&self, address: ValueId) -> bool {
         let is_own = |root: ValueId| {
@@ -98,6 +108,8 @@ impl Region<'_> {
         };
         let stays_in_iteration = |value: ValueId| self.home(value) != self.header();
         self.body.roots_passing(address, stays_in_iteration).into_iter().all(is_own)
+            && !(self.is_sequence
+                && self.is_made_from(address, &|it| self.passes_between_tasks(it), MOST_STEPS))
     }
 
     pub fn may_be_own_memory(&self, address: ValueId) -> bool {

@@ -2,15 +2,12 @@
 
 use super::find_loop;
 use super::objects::origin;
-use crate::flatten::{
-    Inlined, inline_calls, promote, redirect_phis, replace_uses, split_after, tidy,
-};
+use crate::flatten::{Inlined, inline_calls, promote, replace_uses, tidy};
 use crate::points_to::Objects;
 use crate::verdict;
 use crate::whole::{Effect, Target, WholeProgram, effects_of, usual_successors};
-use parcc_model::cfg::ENTRY;
-use parcc_model::ir::{Block, Body, Op, SlotId, Type, ValueId};
-use parcc_model::position::{Position, Span};
+use parcc_model::ir::{Body, Op, SlotId, Type};
+use parcc_model::position::Span;
 use parcc_model::program::FunctionId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -19,7 +16,7 @@ const MOST_GROWTH: usize = 40_000;
 /// A callee this small is inlined for the sake of its result.
 const MOST_INSTRUCTIONS_OF_HELPER: usize = 120;
 
-/// `unmark` takes the marks off the variables that need none.
+/// `unmark` takes the marks off the variables that need none, after each round of promotion.
 pub fn expand(
     whole: &WholeProgram,
     (host, span): (FunctionId, Span),
@@ -146,77 +143,4 @@ fn unmark(body: &mut Body, inner: &FxHashSet<SlotId>) {
         .for_each(|block| block.values.retain(|value| !found.contains_key(value)));
     replace_uses(body, &found);
     tidy(body);
-}
-
-/// Puts a function's code into a loop, each return becoming the end of an iteration.
-pub fn make_loop(body: &mut Body, span: Span) {
-    let first = body.blocks[ENTRY].values[0];
-    let [start, header, latch] = [0, 1, 2].map(|offset| body.blocks.next_idx() + offset);
-    let mut code = std::mem::take(&mut body.blocks[ENTRY]);
-    let mut before: Vec<_> = code
-        .values
-        .extract_if(.., |value| matches!(body[*value].op, Op::Parameter { .. }))
-        .collect();
-    body.blocks.push(code);
-    redirect_phis(body, ENTRY, start);
-    for block in body.blocks.iter_mut().skip(1) {
-        let end =
-            &mut body.instructions[*block.values.last().expect("a block ends in a terminator")];
-        if end.op == Op::Return {
-            (end.op, block.successors) = (Op::Jump, vec![latch]);
-        }
-    }
-    let [enter, begin, repeat] =
-        [(); 3].map(|()| body.add_beside(first, Op::Jump, &[], Type::Void));
-    before.push(enter);
-    before.iter().for_each(|&value| body.instructions[value].anchor = Position::NOWHERE);
-    body.blocks[ENTRY] = Block { values: before, successors: vec![header], closes_loop: None };
-    body.blocks.push(Block { values: vec![begin], successors: vec![start], closes_loop: None });
-    body.blocks.push(Block {
-        values: vec![repeat],
-        successors: vec![header],
-        closes_loop: Some(span),
-    });
-}
-
-/// Makes a sequence of statements the body of a loop. Returns its last instruction.
-pub fn enclose(body: &mut Body, span: Span) -> Option<ValueId> {
-    let cfg = body.cfg();
-    let is_inside = |value: &ValueId| {
-        span.contains(body[*value].anchor)
-            && !matches!(body[*value].op, Op::Phi { .. } | Op::Local(_) | Op::Parameter { .. })
-    };
-    let is_on_path = |block| {
-        cfg.dominators(block)
-            .all(|it| cfg.dominator[it].is_none_or(|above| body.landing_pad(above) != Some(it)))
-    };
-    let code = cfg.order.iter().filter(|&&block| is_on_path(block)).flat_map(|&block| {
-        let values = &body.blocks[block].values;
-        values[..values.len() - 1]
-            .iter()
-            .enumerate()
-            .filter(|it| is_inside(it.1))
-            .map(move |(index, &value)| (block, index, value))
-    });
-    let (first, last) = (code.clone().next()?, code.last()?);
-    (cfg.dominates(first.0, last.0) && cfg.innermost_loop[first.0] == cfg.innermost_loop[last.0])
-        .then_some(())?;
-    let (latch, anchored) = (body.blocks.next_idx() + 1, last.2);
-    let rest = split_after(body, last.0, last.1);
-    let unknown = body.add_beside(anchored, Op::Undefined, &[], Type::Integer { bits: 1 });
-    let repeat = body.add_beside(anchored, Op::Branch, &[unknown], Type::Void);
-    body.blocks[last.0].successors = vec![latch];
-    body.blocks.push(Block {
-        values: vec![unknown, repeat],
-        successors: Vec::new(),
-        closes_loop: Some(span),
-    });
-    let mark = body.add_beside(first.2, Op::Undefined, &[], Type::Void);
-    body.blocks[first.0].values.insert(first.1, mark);
-    let header = split_after(body, first.0, first.1);
-    body.blocks[latch].successors = vec![header, rest];
-    body.blocks[first.0].values.clone()[first.1..]
-        .iter()
-        .for_each(|&it| body.instructions[it].anchor = Position::NOWHERE);
-    Some(last.2)
 }

@@ -252,7 +252,7 @@ impl Case<'_> {
             counter: counting.variable,
             is_counter_used_after: counting.is_used_after,
             test_assigns: counting::test_assigns(region),
-            tasks: Vec::new(),
+            tasks: None,
             entry_test: counting.entry_test,
             compared: scalars.compared,
             needs_original: outcome.needs_original

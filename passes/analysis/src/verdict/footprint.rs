@@ -9,7 +9,7 @@ use crate::region::Region;
 use crate::solver::{Budget, System, at_most};
 use itertools::Itertools;
 use parcc_model::atom::Constant;
-use parcc_model::guard::{Fact, Sign};
+use parcc_model::guard::{Fact, Sign, Test};
 use parcc_model::ir::{Op, Type, ValueId};
 use parcc_model::poly::Poly;
 use parcc_model::program::FunctionId;
@@ -42,7 +42,7 @@ pub struct Footprints(Mutex<FxHashMap<(FunctionId, bool), Arc<Sought>>>);
 
 type Sought = OnceLock<Option<Footprint>>;
 
-pub fn of(case: &Case, function: FunctionId) -> Option<Footprint> {
+fn of(case: &Case, function: FunctionId) -> Option<Footprint> {
     let key = (function, case.question.syntax.is_empty());
     let known = case.region.whole.footprints.0.lock().ok()?.entry(key).or_default().clone();
     known.get_or_init(|| find(case, function)).clone()
@@ -109,11 +109,7 @@ fn find(case: &Case, function: FunctionId) -> Option<Footprint> {
 
 impl Footprint {
     /// Narrows the accesses that calls of the function make. Returns what each such call needs.
-    pub fn apply(
-        &self,
-        evaluator: &mut Evaluator,
-        accesses: &mut [Access],
-    ) -> Vec<(ValueId, Fact)> {
+    fn apply(&self, evaluator: &mut Evaluator, accesses: &mut [Access]) -> Vec<(ValueId, Fact)> {
         let (region, mut needs) = (evaluator.region, Vec::new());
         let written = &region.whole.summaries[self.function].written;
         let is_call = |&call: &ValueId| {
@@ -191,4 +187,40 @@ impl Footprint {
             && evaluator.provisos.iter().all(|it| at_start.implies(it)))
         .then_some(())
     }
+}
+
+/// Narrows what recursive callees write. Returns the tests under which they keep to that, and the total
+/// length of the ranges that the function passes to itself.
+pub fn narrow(
+    case: &Case,
+    evaluator: &mut Evaluator,
+    accesses: &mut [Access],
+) -> (Vec<Test>, Option<Poly>) {
+    let (region, whole, mut tests, mut size) = (case.region, case.region.whole, Vec::new(), None);
+    let calls = accesses
+        .iter()
+        .filter(|it| it.is_write)
+        .filter_map(|it| region.body.direct_callee(it.instruction?));
+    let callees = calls.filter_map(|it| {
+        whole.program.symbols[it].definitions().iter().copied().exactly_one().ok()
+    });
+    for callee in callees.filter(|&it| whole.calls.is_recursive[it]).unique().collect_vec() {
+        let (Some(footprint), mut narrowed) = (of(case, callee), accesses.to_vec()) else {
+            continue;
+        };
+        let needs = footprint.apply(evaluator, &mut narrowed);
+        if needs.iter().all(|it| !it.1.value.varies()) {
+            let facts = needs.iter().map(|it| it.1.clone()).unique().collect_vec();
+            narrowed.iter_mut().for_each(|it| it.facts.extend(facts.clone()));
+            accesses.clone_from_slice(&narrowed);
+            if callee == region.host {
+                let lengths =
+                    needs.chunks(2).unique_by(|it| it[1].0).map(|it| it[1].1.value.clone());
+                size = lengths.reduce(|a, b| a + b);
+            }
+            tests.extend(facts.into_iter().map(Test::from));
+            evaluator.pins.extend(footprint.pins);
+        }
+    }
+    (tests, size)
 }

@@ -1,117 +1,128 @@
-//! Whether the statements of a sequence can run side by side, as tasks.
+//! Which statements of a sequence can run side by side, as tasks.
 
 use super::attempt::{Case, MOST_ELIMINATIONS, Obstacles};
 use super::counting::Counting;
-use super::{footprint, hazards};
-use crate::accesses::{Access, Standing};
-use crate::dependence::{Tester, independence};
+use super::hazards;
+use super::waits::{self, Found, Memory};
+use crate::accesses::Standing;
 use crate::evaluate::Evaluator;
-use crate::region::Region;
 use crate::remedies::Outcome;
 use crate::scalars::Scalars;
 use crate::solver::Budget;
 use itertools::Itertools;
 use parcc_model::assumption::Assumption;
-use parcc_model::guard::Test;
 use parcc_model::ir::{Op, ValueId};
 use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::proof::Proof;
-use rustc_hash::FxHashSet;
+use parcc_model::tasks::TaskGraph;
 
-pub fn prove(case: &Case) -> Result<Proof, Vec<Obstacle>> {
-    let (region, tasks, budget) =
-        (case.region, case.question.tasks, Budget::new(MOST_ELIMINATIONS));
-    let task_of =
-        |value: ValueId| tasks.partition_point(|&line| line <= region.body[value].anchor.line);
+type Verdict = Result<Proof, Vec<Obstacle>>;
+
+pub fn prove(case: &Case) -> Verdict {
+    let (span, body) = (case.region.span, &case.region.body);
+    let last = case.question.loop_syntax().and_then(|it| it.body.statements.last());
+    let is_left_out = |at| last.is_some_and(|it| it.0.contains(at)) && !span.contains(at);
+    if body.placed().any(|(_, it)| is_left_out(body[it].anchor) && body[it].op != Op::Jump) {
+        return Err(vec![Code::Remedy.about("move its statements", &[span.start])]);
+    }
+    let relying = (!case.question.trusts_trace).then(|| attempt(case, true)).flatten();
+    relying
+        .or_else(|| attempt(case, false))
+        .unwrap_or_else(|| Err(vec![Code::Budget.at(case.region.span.start)]))
+}
+
+/// `None` if it relied on memory that may change.
+fn attempt(case: &Case, may_rely: bool) -> Option<Verdict> {
+    let (region, budget) = (case.region, Budget::new(MOST_ELIMINATIONS));
     let mut evaluator = Evaluator::new(region, case.configuration, &budget, case.effects.written());
+    evaluator.may_rely = may_rely;
     let mut found = Obstacles::new();
-    let avoided = hazards::rule_out(&mut evaluator, case, None, None, &mut found);
+    let mut avoided = hazards::rule_out(&mut evaluator, case, None, None, &mut found);
+    let has_streams = !found.is_empty() && found.iter().all(|it| it.1.is_some());
+    if has_streams {
+        found.clear();
+        avoided = hazards::rule_out(&mut evaluator, case, Some(region.span), None, &mut found);
+    }
     let mut obstacles = found.into_iter().map(|it| it.0).unique_by(|it| it.code).collect_vec();
-    obstacles.extend(shared_variable(region, &task_of));
-    obstacles
-        .extend(hazards::of_process(region, case.effects, false).filter(|_| obstacles.is_empty()));
+    obstacles.extend(
+        hazards::of_process(region, case.effects, has_streams).filter(|_| obstacles.is_empty()),
+    );
     if !obstacles.is_empty() {
-        return Err(obstacles);
+        return Some(Err(obstacles));
     }
 
-    let (mut accesses, mut seen) = (case.effects.accesses(&mut evaluator), FxHashSet::default());
-    let mut tests = [avoided.tests, by_footprints(case, &mut evaluator, &mut accesses)].concat();
-    for access in &mut accesses {
-        let task = access.instruction.map_or(0, task_of);
-        let is_avoided = access.facts.iter().any(|fact| avoided.flags.contains(fact));
-        access.standing = if is_avoided { Standing::Impossible } else { Standing::Arranged(task) };
-        access.is_repeat &= !seen.insert((
-            task,
-            access.bytes.clone(),
-            access.is_write,
-            access.is_relied_on,
-            access.instruction.map(|it| region.home(it)),
-        ));
+    let lines = statement_lines(case);
+    let statements = |value: ValueId| {
+        let later = lines.partition_point(|&line| line <= region.body[value].anchor.line);
+        Some(lines[later.saturating_sub(1)])
+    };
+    let mut accesses = case.effects.accesses(&mut evaluator);
+    for access in
+        accesses.iter_mut().filter(|it| it.facts.iter().any(|fact| avoided.flags.contains(fact)))
+    {
+        access.standing = Standing::Impossible;
     }
-    let mut tester =
-        Tester::new(region.counter_of(region.id), &accesses, evaluator.vectors(), &budget);
-    let independent = independence(&mut tester, &accesses).map_err(|(write, other)| {
-        vec![Code::SharedMemory.about(
-            case.name(&accesses[write]),
-            &[accesses[write].position, accesses[other].position],
-        )]
-    })?;
-    tests.extend(independent.tests);
+    let mut memory = Memory::new(case, &mut evaluator, accesses, &statements);
+    let mut waits = waits::of_variables(region, &statements);
+    waits.extend(memory.waits()?);
+    waits.extend(waits::of_streams(case, &statements).into_iter().filter(|_| has_streams));
+    let tasks = graph(case, &lines, &waits);
+    if tasks.is_serial() {
+        let between =
+            waits.iter().filter(|it| tasks.task_at(it.lines[0]) != tasks.task_at(it.lines[1]));
+        let obstacle =
+            |it: &Found| it.code.about(&it.wait.name, &it.wait.chains.each_ref().map(|it| it[0]));
+        return Some(Err(between.unique_by(|it| it.code).map(obstacle).collect()));
+    }
+    let apart = memory.tests(&|a, b| tasks.are_ordered(tasks.task_at(a), tasks.task_at(b)))?;
+    let tests = [avoided.tests, memory.tests, apart].concat();
     let outcome = Outcome { tests, needs_original: true, ..Outcome::default() };
-    let assumptions = avoided.may_fail.then_some(Assumption::ErrorOrder).into_iter().collect();
-    Ok(Proof {
-        tasks: tasks.into(),
-        ..case.proof(&mut evaluator, Counting::default(), Scalars::default(), outcome, assumptions)
-    })
+    let assumptions = [
+        avoided.may_fail.then_some(Assumption::ErrorOrder),
+        case.question.trusts_trace.then_some(Assumption::Observed),
+    ];
+    let assumptions = assumptions.into_iter().flatten().collect();
+    let mut proof =
+        case.proof(&mut evaluator, Counting::default(), Scalars::default(), outcome, assumptions);
+    (proof.tasks, proof.nest[0].trips) = (Some(tasks), memory.size);
+    Some(Ok(proof))
 }
 
-fn shared_variable(region: &Region, task_of: &dyn Fn(ValueId) -> usize) -> Option<Obstacle> {
-    let body = &region.body;
-    let marks = region.values().filter_map(|value| match body[value].op {
-        Op::Get(slot) | Op::Set(slot) if region.assigned_in_loop.contains(&slot) => {
-            Some((slot, value))
-        }
-        _ => None,
-    });
-    let shared =
-        marks.into_group_map().into_iter().sorted().find_map(|(slot, marks)| {
-            let other = marks.iter().find(|&&it| task_of(it) != task_of(marks[0]))?;
-            Some(Code::SharedVariable.about(
-                &body.slots[slot].variable.name,
-                &[body[marks[0]].anchor, body[*other].anchor],
-            ))
-        });
-    // Such a variable would pass for a task's own.
-    let in_memory = body.placed().find_map(|(_, value)| match &body[value].op {
-        Op::Local(local) => local.variable.as_ref().filter(|it| region.span.contains(it.declared)),
-        _ => None,
-    });
-    shared.or(in_memory.map(|it| Code::Remedy.about(format!("move `{}`", it.name), &[it.declared])))
+/// Without the syntax, each line counts as a statement.
+fn statement_lines(case: &Case) -> Vec<u32> {
+    let (region, heavy) = (case.region, case.question.tasks);
+    let all = match case.question.loop_syntax() {
+        Some(syntax) => syntax.body.statements.iter().map(|it| it.0.start.line).collect_vec(),
+        None => region.values().map(|it| region.body[it].anchor.line).collect(),
+    };
+    all.into_iter()
+        .filter(|&line| line > heavy[0])
+        .chain(heavy.iter().copied())
+        .sorted()
+        .dedup()
+        .collect()
 }
 
-/// Narrows what recursive callees write. Returns the tests under which they keep to that.
-fn by_footprints(case: &Case, evaluator: &mut Evaluator, accesses: &mut [Access]) -> Vec<Test> {
-    let (region, whole, mut tests) = (case.region, case.region.whole, Vec::new());
-    let calls = accesses
-        .iter()
-        .filter(|it| it.is_write)
-        .filter_map(|it| region.body.direct_callee(it.instruction?));
-    let callees = calls.filter_map(|it| {
-        whole.program.symbols[it].definitions().iter().copied().exactly_one().ok()
-    });
-    for callee in callees.filter(|&it| whole.calls.is_recursive[it]).unique().collect_vec() {
-        let (Some(footprint), mut narrowed) = (footprint::of(case, callee), accesses.to_vec())
-        else {
-            continue;
-        };
-        let needs = footprint.apply(evaluator, &mut narrowed);
-        if needs.iter().all(|it| !it.1.value.varies()) {
-            let facts = needs.iter().map(|it| it.1.clone()).unique().collect_vec();
-            narrowed.iter_mut().for_each(|it| it.facts.extend(facts.clone()));
-            accesses.clone_from_slice(&narrowed);
-            tests.extend(facts.into_iter().map(Test::from));
-            evaluator.pins.extend(footprint.pins);
+/// A light statement joins the heavy one after it, unless it or a later one needs the task before.
+fn graph(case: &Case, lines: &[u32], waits: &[Found]) -> TaskGraph {
+    let mut starts = case.question.tasks.to_vec();
+    for task in (1..starts.len()).filter(|_| !case.question.trusts_trace) {
+        let (before, heavy) = (case.question.tasks[task - 1], starts[task]);
+        let mut last = before;
+        for &line in lines.iter().filter(|&&line| before < line && line < heavy) {
+            if waits
+                .iter()
+                .any(|it| it.lines[1] == line && (starts[task - 1]..=last).contains(&it.lines[0]))
+            {
+                last = line;
+            }
         }
+        starts[task] = lines.iter().copied().find(|&line| line > last).unwrap_or(heavy);
     }
-    tests
+    let mut graph = TaskGraph::new(starts);
+    let traced = case.question.traced_waits.iter().filter(|_| case.question.trusts_trace);
+    for [earlier, later] in waits.iter().map(|it| &it.lines).chain(traced) {
+        graph.join(graph.task_at(*earlier), graph.task_at(*later));
+    }
+    graph
 }

@@ -15,8 +15,10 @@ mod hazards;
 mod input;
 mod observed;
 mod ordering;
+mod pairs;
 mod producer;
 mod targets;
+mod waits;
 
 use crate::accesses::Effects;
 use crate::configuration::Configuration;
@@ -25,6 +27,7 @@ use crate::whole::WholeProgram;
 use attempt::Case;
 pub use attempt::Obstacles;
 pub use footprint::Footprints;
+pub use pairs::pairing;
 use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::position::{Position, Span};
 use parcc_model::program::FunctionId;
@@ -39,6 +42,8 @@ pub struct Question<'q> {
     pub statement: Span,
     /// If the statement is a sequence, not a loop: the first line of each task.
     pub tasks: &'q [u32],
+    /// The lines between which traces saw a dependence, the earlier one first.
+    pub traced_waits: &'q [[u32; 2]],
     /// The syntax of the units that the loop reaches. Without it, macros count as plain numbers.
     pub syntax: &'q [&'q UnitSyntax],
     /// Take it that iterations share no memory, wherever a trace could show that they did not.
@@ -115,6 +120,20 @@ fn prove_for(
 }
 
 impl<'q> Question<'q> {
+    /// Without syntax or traces, and with every remedy allowed.
+    pub fn plain(host: FunctionId, statement: Span) -> Self {
+        Self {
+            host,
+            statement,
+            tasks: &[],
+            traced_waits: &[],
+            syntax: &[],
+            trusts_trace: false,
+            reorders_floats: true,
+            rewrites: true,
+        }
+    }
+
     fn loop_syntax(&self) -> Option<&'q LoopSyntax> {
         self.syntax.iter().find_map(|unit| unit.statement(self.statement)?.as_ref().ok())
     }

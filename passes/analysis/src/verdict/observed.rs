@@ -24,7 +24,7 @@ pub fn outcome(case: &Case, accesses: &[Access], runs_ahead: bool) -> Option<Out
         let is_fixed = access.instruction.is_some()
             && matches!(access.base, Some(Atom::Address(_)))
             && access.bytes.as_ref().is_some_and(|it| !it.start.varies());
-        (access.is_write && access.objects.meets(&case.effects.untraced))
+        is_in_library(case, access)
             || (is_in_head || is_fixed && private.contains(&access.position))
                 && accesses.iter().any(|write| write.is_write && may_meet(write, access))
     };
@@ -41,6 +41,11 @@ pub fn outcome(case: &Case, accesses: &[Access], runs_ahead: bool) -> Option<Out
         }
     }
     Some(outcome)
+}
+
+/// Whether a library function may touch what an access writes.
+pub fn is_in_library(case: &Case, access: &Access) -> bool {
+    access.is_write && access.objects.meets(&case.effects.untraced)
 }
 
 pub fn private_places<'r>(region: &'r Region) -> impl Iterator<Item = Position> + 'r {

@@ -3,12 +3,14 @@
 use super::WholeProgram;
 use crate::points_to::{PointsTo, Targets, can_call};
 use index_vec::{IndexVec, index_vec};
-use parcc_model::ir::{Op, ValueId};
-use parcc_model::position::Span;
+use itertools::Itertools;
+use parcc_model::ir::{Instruction, Op, ValueId};
+use parcc_model::position::{Position, Span};
 use parcc_model::program::{FunctionId, Program, SymbolId};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::VecDeque;
 
 pub type CallSite = (FunctionId, ValueId);
 
@@ -104,6 +106,34 @@ impl WholeProgram {
             false => reached.contains(&caller),
         };
         reached.contains(&host) && self.calls.callers[host].iter().any(is_indirect)
+    }
+
+    /// A place, then the fewest calls that lead to it from the call at `anchor`, and that one.
+    pub(crate) fn call_chain(
+        &self,
+        host: FunctionId,
+        place: Position,
+        anchor: Position,
+    ) -> Vec<Position> {
+        let (mut pending, mut seen) = (VecDeque::from([(host, Vec::new())]), FxHashSet::default());
+        while let Some((function, outer)) = pending.pop_front() {
+            let body = &self.program.functions[function].body;
+            let chain = |it: &Instruction| {
+                (!outer.is_empty() || it.anchor == anchor)
+                    .then(|| [&[it.position, it.anchor], &outer[..]].concat())
+            };
+            if let Some(mut found) =
+                body.instructions.iter().filter(|it| it.position == place).find_map(chain)
+            {
+                found.dedup();
+                return found;
+            }
+            let calls = self.calls.callees[function]
+                .iter()
+                .filter_map(|it| Some((it.1, chain(&body[it.0])?)));
+            pending.extend(calls.filter(|it| seen.insert(it.0)));
+        }
+        [place, anchor].into_iter().dedup().collect()
     }
 
     /// The functions whose text may run inside a statement, at any depth.

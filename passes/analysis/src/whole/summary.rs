@@ -316,12 +316,9 @@ fn summary_of(
                         position,
                         ..
                     } => {
-                        for root in body.roots(address) {
-                            let is_fresh = |model: Model| model.result == library::Returns::Fresh;
+                        for root in outer_roots(whole, body, address) {
                             let parameter = match body[root].op {
                                 Op::Parameter { index, .. } => Some(index),
-                                Op::Local(_) | Op::Null | Op::Undefined => continue,
-                                _ if whole.model_of(body, root).is_some_and(is_fresh) => continue,
                                 _ => None,
                             };
                             let objects = whole.points_to.objects(function, root);
@@ -339,9 +336,13 @@ fn summary_of(
                     Effect::Failure(call) => _ = summary.failure.get_or_insert(call),
                     Effect::Stack(bytes) => deepest = deepest.max(bytes),
                     Effect::Untraced(Target::Within(objects, _)) => summary.untraced.add(objects),
-                    Effect::Untraced(target) => target.address().iter().for_each(|&address| {
-                        summary.untraced.add(&whole.points_to.objects(function, address))
-                    }),
+                    Effect::Untraced(target) => target
+                        .address()
+                        .into_iter()
+                        .flat_map(|it| outer_roots(whole, body, it))
+                        .for_each(|root| {
+                            summary.untraced.add(&whole.points_to.objects(function, root))
+                        }),
                 }
             });
         }
@@ -350,4 +351,14 @@ fn summary_of(
         summary.touches.clear();
     }
     Summary { stack: frame.saturating_add(deepest), ..summary }
+}
+
+/// What an address is made from, but for what the function has declared or allocated itself.
+fn outer_roots(whole: &WholeProgram, body: &Body, address: ValueId) -> Vec<ValueId> {
+    let is_fresh = |model: Model| model.result == library::Returns::Fresh;
+    let is_own = |root: ValueId| {
+        matches!(body[root].op, Op::Local(_) | Op::Null | Op::Undefined)
+            || whole.model_of(body, root).is_some_and(is_fresh)
+    };
+    body.roots(address).into_iter().filter(|&root| !is_own(root)).collect()
 }

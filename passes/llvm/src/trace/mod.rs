@@ -8,16 +8,18 @@
 mod accesses;
 mod hooks;
 mod regions;
+mod sequences;
 mod streams;
 
 use crate::ffi::{Location, Module, START_SECTION};
 use anyhow::Result;
-use parcc_model::trace::{Place, Watched};
+use parcc_model::trace::{Place, Sequence, Watched};
 use std::path::{Path, PathBuf};
 
 pub struct TraceRequest<'r> {
     /// What the unit calls itself when it is loaded.
     pub unit: u64,
+    pub sequences: &'r [&'r Sequence],
     pub resolve: &'r dyn Fn(PathBuf) -> PathBuf,
     /// The number of a loop or a body, if it is to be traced.
     pub region_number: &'r dyn Fn(Watched) -> Option<u32>,

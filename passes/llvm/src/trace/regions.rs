@@ -1,7 +1,7 @@
 //! Hooks at the entries, steps and exits of the traced loops and bodies. A body takes a step at each
 //! line of its own.
 
-use super::TraceRequest;
+use super::{TraceRequest, sequences};
 use crate::ffi::{Editor, LLVMOpcode, Module, Value};
 use crate::instrument::{accepts_probes, start_of};
 use itertools::Itertools;
@@ -17,15 +17,31 @@ pub fn mark(module: &Module, request: &TraceRequest) {
     let editor = module.editor();
     for function in module.defined_functions().filter(|&function| accepts_probes(function)) {
         let hooks = hooks_of(function, request);
-        let Some(entry) = function.blocks().next().filter(|_| !hooks.is_empty()) else { continue };
+        let tasks = sequences::hooks_of(function, request);
+        let Some(entry) =
+            function.blocks().next().filter(|_| !hooks.is_empty() || !tasks.is_empty())
+        else {
+            continue;
+        };
         keep_locals_in_memory(&editor, function);
         editor.keep_out_of_line(function);
         editor.move_before(entry.instructions().next().unwrap_or(start_of(entry)));
         let frame = editor.local_word();
-        // One region is left before the next is entered at the same place.
-        for (hook, before, number) in hooks.into_iter().sorted_by_key(|hook| hook.0 != LEAVE) {
+        // One region is left before the next is entered at the same place, and tasks hold whole loops.
+        let (leaving, others): (Vec<_>, Vec<_>) =
+            hooks.into_iter().partition(|hook| hook.0 == LEAVE);
+        let plain = |(hook, before, number): (_, _, u32)| (hook, before, vec![number.into()]);
+        for (hook, before, words) in
+            leaving.into_iter().map(plain).chain(tasks).chain(others.into_iter().map(plain))
+        {
             editor.move_before(before);
-            editor.call(hook, &[frame, editor.word(number.into())]);
+            editor.call(
+                hook,
+                &[frame]
+                    .into_iter()
+                    .chain(words.into_iter().map(|it| editor.word(it)))
+                    .collect_vec(),
+            );
         }
     }
 }

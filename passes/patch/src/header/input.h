@@ -13,11 +13,11 @@ struct parcc_buffers {
 
 #define PARCC_BUFFER(buffers, i) ((void *)((buffers).all + (__SIZE_TYPE__)(i) * (buffers).stride))
 
-static __inline__ struct parcc_buffers parcc_open_buffers(__SIZE_TYPE__ size, PARCC_WIDE most)
+static __inline__ struct parcc_buffers parcc_open_buffers(__SIZE_TYPE__ size, PARCC_WIDE most, __SIZE_TYPE__ megabytes)
 {
     struct parcc_buffers buffers;
     buffers.size = size, buffers.stride = size / 64 * 64 + 64, buffers.limit = 1;
-    buffers.capacity = PARCC_MIN(most, (PARCC_WIDE)((64u << 20) / buffers.stride) + 1);
+    buffers.capacity = PARCC_MIN(most, (PARCC_WIDE)((megabytes << 20) / buffers.stride) + 1);
     buffers.all = (char *)__builtin_malloc((__SIZE_TYPE__)buffers.capacity * buffers.stride);
     if (!buffers.all)
         __builtin_abort();
