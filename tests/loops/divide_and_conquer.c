@@ -67,6 +67,19 @@ static long fibonacci(int n) {
     return a ^ (b + n);
 }
 
+static unsigned cells[1 << 20], totals[1 << 20];
+static void fold(int low, int high) {
+    if (high - low < 2) {
+        for (int k = 0; k < 100 && low < high; k++)
+            cells[low] = cells[low] * 3 + low;
+        return;
+    }
+    int middle = low + (high - low) / 2;
+    fold(low, middle); // guarded
+    fold(middle, high);
+    totals[middle] = cells[low] ^= cells[high - 1];
+}
+
 static int *numbers(int n) {
     int *a = malloc((n + 2) * sizeof *a);
     for (int i = 0; i < n + 2; i++)
@@ -84,6 +97,7 @@ static void show(const int *a, int n) {
 int main(int argc, char **argv) {
     int n = atoi(argv[1]), *a = numbers(n), *b = numbers(n), *c = numbers(n);
     merge_sort(a, c, n), quicksort(b, 0, n - 1), smear((unsigned *)c, 1, n), share_middle((unsigned *)c, 0, n);
+    fold(0, n), show((int *)totals, n);
     show(a, n), show(b, n), show(c, n);
     printf("%ld\n", fibonacci(n > 1000 ? 35 : n % 20));
 }

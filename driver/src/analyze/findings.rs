@@ -6,9 +6,9 @@ use super::{Context, evidence, identity, measurements, nesting, pairs, sequences
 use itertools::Itertools;
 use parcc_model::build::Link;
 use parcc_model::finding::{self, Grade, Missing, Pattern, Reason, Report, Structure};
-use parcc_model::obstacle::Obstacle;
-use parcc_model::position::{Position, Span};
-use parcc_model::proof::Role;
+use parcc_model::obstacle::{Code, Obstacle};
+use parcc_model::position::Position;
+use parcc_model::proof::{Proof, Role};
 
 pub fn report(context: &Context, regions: &[Region], patches: &[Patch], links: &[Link]) -> Report {
     let patched =
@@ -21,25 +21,31 @@ pub fn report(context: &Context, regions: &[Region], patches: &[Patch], links: &
     };
     let saved =
         patched.clone().filter(|it| !is_inner(it.0)).map(|it| gain(context, it.1).profiled).sum();
-    let is_part_of_open = |part: &Region| {
-        let holds = |it: &Region| {
-            it.span != part.span
-                && it.span.contains(part.span.start)
-                && it.span.contains(part.span.end)
-        };
-        regions.iter().any(|it| {
-            it.open.is_some() && !context.costs.loops[&it.span].tasks.is_empty() && holds(it)
-        })
+    let is_sequence = |it: &Region| !context.costs.loops[&it.span].tasks.is_empty();
+    // The call pairs say what else blocks a sequence.
+    let is_near = |it: &Region| {
+        it.open.is_some()
+            || it.verdict.as_ref().is_err_and(|all| {
+                all.iter()
+                    .any(|it| matches!(it.code, Code::Rejected | Code::Contradicted | Code::NoName))
+            })
     };
-    // A longer run of statements is blocked by a pair of them, and one with a barrier is patched in parts.
+    let is_held = |part: &Region| {
+        let holds = |it: &Region| it.span != part.span && it.span.hull(part.span) == it.span;
+        regions.iter().any(|it| is_sequence(it) && is_near(it) && holds(it))
+    };
+    // A sequence with a barrier is patched in parts.
     let is_telling = |it: &&Region| match &it.verdict {
+        _ if !is_sequence(it)
+            || (context.ignores_costs && context.costs.loops[&it.span].tasks.len() == 2) =>
+        {
+            true
+        }
         Ok(safe) => {
-            safe.plan.proof.tasks.as_ref().is_none_or(|it| it.lines.len() == 2 || !it.has_barrier())
+            safe.passed_over.is_none()
+                || !is_held(it) && safe.plan.proof.tasks.iter().all(|it| !it.has_barrier())
         }
-        Err(_) => {
-            context.costs.loops[&it.span].tasks.len() <= 2
-                || it.open.is_some() && !is_part_of_open(it)
-        }
+        Err(_) => is_near(it) && !is_held(it),
     };
     let missing = links.iter().flat_map(|link| &link.missing).sorted().dedup();
     Report {
@@ -68,9 +74,23 @@ fn speedup(context: &Context, saved: f64) -> f64 {
     1.0 / (1.0 - saved / context.costs.seconds).max(1.0 / context.cores as f64)
 }
 
-fn structure(context: &Context, regions: &[Region], span: Span) -> Option<Structure> {
-    let graph = sequences::widest_graph(context, regions, span)?;
-    Some(Structure { formula: graph.to_string(), lines: graph.lines.clone() })
+fn structure(context: &Context, regions: &[Region], proof: &Proof) -> Option<Structure> {
+    let (span, remedies) = (proof.nest[0].span, &proof.remedies);
+    if let Some(graph) = sequences::widest_graph(context, regions, span) {
+        return Some(Structure { formula: graph.to_string(), lines: graph.lines.clone() });
+    }
+    let head = remedies.producer.as_ref().map(|_| (span.start.line, true));
+    let rest = match &remedies.ordered {
+        Some(ordered) => {
+            ordered.stages.iter().map(|it| (it.text.start.line, it.is_serial)).collect()
+        }
+        None => vec![(remedies.producer.as_ref()?.last_line + 1, false)],
+    };
+    let (lines, are_serial): (_, Vec<_>) = head.into_iter().chain(rest).unzip();
+    let mut names = (1..)
+        .zip(are_serial)
+        .map(|(number, is_serial)| format!("S{number}{}", if is_serial { "" } else { "+" }));
+    Some(Structure { formula: names.join(" => "), lines })
 }
 
 fn describe(context: &Context, regions: &[Region], region: &Region) -> finding::Region {
@@ -99,7 +119,9 @@ fn describe(context: &Context, regions: &[Region], region: &Region) -> finding::
         function: context.whole.program.functions[cost.hosts[0]].name.clone(),
         pattern: if !cost.tasks.is_empty() {
             Pattern::Tasks
-        } else if safe.is_some_and(|it| it.plan.proof.remedies.producer.is_some()) {
+        } else if safe.is_some_and(|it| {
+            it.plan.proof.remedies.producer.is_some() || it.plan.proof.remedies.ordered.is_some()
+        }) {
             Pattern::Pipeline
         } else if safe.is_some_and(|it| it.plan.proof.is_recursive) {
             Pattern::Recursion
@@ -118,7 +140,7 @@ fn describe(context: &Context, regions: &[Region], region: &Region) -> finding::
         sampled_dependences: measurements::dependences(context, region.span, &cost.sampled),
         patched: obstacles.is_empty(),
         predicted_speedup: safe.map(|it| speedup(context, gain(context, it).profiled)),
-        structure: safe.and(structure(context, regions, region.span)),
+        structure: safe.and_then(|it| structure(context, regions, &it.plan.proof)),
         tuning: safe.map(|it| {
             parcc_plan::parameters(&it.plan, &identity::tuning(context, region.span), context.cores)
         }),

@@ -161,7 +161,8 @@ fn screen(
             if (obstacles.iter().all(is_open)
                 || (!tasks.is_empty() && obstacles.iter().any(is_open)))
                 && refusal().is_none()
-                && let Ok(proofs) = prove_all(true) =>
+                && let Ok(proofs) = prove_all(true)
+                && !proofs.iter().flat_map(|it| &it.tasks).any(|it| it.has_barrier()) =>
         {
             let reaches = reaches();
             let open = Open::new(context, statement, &reaches, &proofs, obstacles);
@@ -265,6 +266,7 @@ fn verdict(
             tasks: &sequences::lines(context, statement),
             traced_waits: &evidence::waits(context, statement),
             syntax: &units,
+            reads_ahead: context.accepted.contains(&Assumption::ReadAhead),
             trusts_trace,
             rewrites,
             ..Question::plain(*host, statement)

@@ -22,7 +22,8 @@ pub fn may_run_inside(
     outer: Span,
     outer_reaches: &FxHashSet<FunctionId>,
 ) -> bool {
-    inner != outer
+    // Of two sequences that start together, the shorter one is inside.
+    inner.hull(outer) != inner
         && (outer.contains(inner.start)
             || context.costs.loops[&inner].hosts.iter().any(|host| outer_reaches.contains(host)))
 }

@@ -3,12 +3,12 @@
 use crate::analyze::read_report;
 use anyhow::{Context, Result};
 use parcc_config::Project;
-use parcc_model::finding::Region;
+use parcc_model::finding::{Pattern, Region};
 use std::path::Path;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The region's id, or FILE:LINE of the start of its loop
+    /// The region's id, or FILE:LINE of its start
     region: String,
 }
 
@@ -23,7 +23,11 @@ pub fn run(Arguments { region: wanted }: Arguments) -> Result<()> {
     let is_wanted = |region: &&Region| {
         region.id == wanted || wanted.rsplit_once(':').is_some_and(|place| is_at(region, place))
     };
-    let region = report.regions.iter().find(is_wanted);
+    let region = report
+        .regions
+        .iter()
+        .filter(is_wanted)
+        .min_by_key(|it| (!it.patched, it.pattern == Pattern::Tasks));
     let region = region.with_context(|| {
         format!("the report has no region `{wanted}`; `parcc analyze --all` judges every loop")
     })?;

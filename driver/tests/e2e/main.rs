@@ -12,4 +12,5 @@ mod measurements;
 mod profiles;
 mod projects;
 mod support;
+mod tasks;
 mod traces;

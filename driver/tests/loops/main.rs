@@ -91,17 +91,18 @@ fn check_verdicts(sandbox: &Sandbox, report: &Value, printed: &str) {
         let is_there = |region: &&Value| {
             format!("./{}:{}", region["file"].as_str().unwrap(), region["line"]) == place
         };
-        let region = report["regions"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter(is_there)
-            .min_by_key(|region| region["column"].as_u64());
+        let region =
+            report["regions"].as_array().unwrap().iter().filter(is_there).min_by_key(|region| {
+                (
+                    (region["pattern"] == "tasks") != (code == Some("tasks")),
+                    region["column"].as_u64(),
+                )
+            });
         let region = region.unwrap_or_else(|| panic!("no region at {place}\n{printed}"));
         let has_code = |code| {
             region["reasons"].as_array().unwrap().iter().any(|reason| reason["code"] == code)
         };
-        if region["grade"] != grade || !code.is_none_or(has_code) {
+        if region["grade"] != grade || !code.is_none_or(|code| code == "tasks" || has_code(code)) {
             wrong.push(format!(
                 "{mark}, but is {} {} {}",
                 region["grade"], region["guard"], region["reasons"]

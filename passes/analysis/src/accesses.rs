@@ -84,8 +84,10 @@ pub enum Standing {
     /// It goes elsewhere or happens later, as do the others of its number. No other may meet it, even
     /// in the same iteration.
     Diverted(usize),
-    /// It is kept apart from the others of its number, or in order with them.
+    /// It is kept apart from the others of its number.
     Arranged(usize),
+    /// It stays in order with the others of its stage.
+    Staged(usize),
 }
 
 impl Access {
@@ -315,7 +317,11 @@ fn describe(evaluator: &mut Evaluator, touch: &Touch, shared: &Objects) -> Optio
             confine(evaluator, address, &mut windows, &mut facts);
             Some(i128::from(count).into())
         }
-        Target::Counted(_, count) => Some(evaluator.read(count, false)),
+        Target::Counted(_, (count, factor)) => [count]
+            .into_iter()
+            .chain(factor)
+            .map(|it| evaluator.read(it, false))
+            .reduce(|a, b| a * b),
         Target::Around(_) | Target::Within(..) => None,
     };
     facts.extend(

@@ -35,6 +35,9 @@ pub enum Use {
     Prints,
     /// Moves the bytes there to or from a stream. They may be pointers.
     Transfers,
+    /// The same in one direction, for as many bytes as the product of the next two arguments.
+    Sends,
+    Receives,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -158,14 +161,17 @@ const OTHERS: &[(&str, &[Use], Returns, Conduct)] = &[
         Foreign,
         Stream,
     ),
+    ("fwrite", &[Sends, Ignores], Foreign, Stream),
+    ("fread", &[Receives, Ignores], Foreign, Stream),
+    ("fgets", &[WRITES, Ignores], First, Stream),
     (
-        "fwrite write fread read scanf fscanf sscanf __isoc99_scanf __isoc99_fscanf __isoc99_sscanf",
+        "write read scanf fscanf sscanf __isoc99_scanf __isoc99_fscanf __isoc99_sscanf",
         &[Transfers],
         Foreign,
         Stream,
     ),
     (
-        "fgets _ZNSolsEb _ZNSolsEd _ZNSolsEf _ZNSolsEi _ZNSolsEj _ZNSolsEl _ZNSolsEm _ZNSo9_M_insert* _ZNSo3putEc _ZNSo5flushEv _ZSt4endlI* _ZStlsISt11char_traitsIcE* _ZNSolsEx _ZNSolsEy _ZNSolsEs _ZNSolsEt _ZSt16__ostream_insert*",
+        "_ZNSolsEb _ZNSolsEd _ZNSolsEf _ZNSolsEi _ZNSolsEj _ZNSolsEl _ZNSolsEm _ZNSo9_M_insert* _ZNSo3putEc _ZNSo5flushEv _ZSt4endlI* _ZStlsISt11char_traitsIcE* _ZNSolsEx _ZNSolsEy _ZNSolsEs _ZNSolsEt _ZSt16__ostream_insert*",
         &[WRITES],
         First,
         Stream,

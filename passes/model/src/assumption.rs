@@ -25,6 +25,7 @@ pub enum Assumption {
     FloatReorder,
     ErrorOrder,
     Observed,
+    ReadAhead,
 }
 
 impl Assumption {
@@ -35,6 +36,7 @@ impl Assumption {
             Self::ErrorOrder => {
                 "of the iterations that fail, any may be the one that ends the program"
             }
+            Self::ReadAhead => "input may be read early, as it does not depend on the output",
             Self::Observed => "no input brings a conflict that the traced runs did not have",
         }
     }

@@ -22,7 +22,18 @@ impl Position {
     pub const NOWHERE: Self = Self { file: FileId::from_raw_unchecked(0), line: 0, column: 0 };
 }
 
+impl From<Position> for Span {
+    fn from(place: Position) -> Self {
+        Self { start: place, end: place }
+    }
+}
+
 impl Span {
+    /// The least text that holds both.
+    pub fn hull(self, other: Self) -> Self {
+        Self { start: self.start.min(other.start), end: self.end.max(other.end) }
+    }
+
     pub fn contains(&self, position: Position) -> bool {
         self.start <= position && position <= self.end
     }

@@ -31,6 +31,9 @@ pub struct Remedies {
 pub struct Producer {
     /// Those that it assigns. Each iteration gets the values that they had after its test.
     pub variables: Vec<Variable>,
+    /// So many of the body's first statements belong to it, with the variables that they declare.
+    pub leading: usize,
+    pub last_line: u32,
     /// The body's last statement advances them, in place of a step in the head.
     pub steps_in_body: bool,
     /// One of them that points to a node which iterations write, and how far into it they reach.
@@ -51,12 +54,34 @@ pub struct Input {
     pub readable: Vec<Atom>,
 }
 
-/// The statements at the end of the body that run in the order of the iterations.
+/// A body of which some statements run in the order of the iterations.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ordered {
-    pub statements: Span,
-    /// If they can wait until a thread has begun several iterations: all that they need of each.
+    /// All of its statements but a producer's.
+    pub stages: Vec<Stage>,
+    /// If a tail can wait until a thread has begun several iterations: all that it needs of each.
     pub held: Option<Vec<Held>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Stage {
+    pub text: Span,
+    /// It takes one iteration at a time.
+    pub is_serial: bool,
+}
+
+impl Ordered {
+    pub fn serial(&self) -> impl Iterator<Item = Span> + '_ {
+        self.stages.iter().filter(|it| it.is_serial).map(|it| it.text)
+    }
+
+    /// The last statements, if no others are serial.
+    pub fn tail(&self) -> Option<Span> {
+        match self.stages[..] {
+            [Stage { is_serial: false, .. }, Stage { is_serial: true, text }] => Some(text),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -80,6 +105,8 @@ pub enum Purpose {
     /// No iteration reads what another wrote. If it is used after the loop, the last iteration writes
     /// all that any does.
     Scratch { is_used_after: bool },
+    /// Each iteration of a search finds in it what it held before the loop, and leaves nothing that is used.
+    State,
     /// Iterations only add to its elements.
     Sums { bytes: u64, is_real: bool },
 }
@@ -132,10 +159,15 @@ pub enum Expense<'e> {
     Deferral(&'e [Update]),
     /// A check of this many ranges for each iteration.
     Inspection(usize),
-    /// These statements run on one thread at a time.
+    /// These last statements run on one thread at a time.
     Ordering(Span),
+    /// So does each of these stages.
+    Stages(&'e [Span]),
     /// A pass over the iterations that makes their error checks.
     Checks,
-    /// The head runs on one thread, and copies this many bytes for each iteration.
-    Production(u64),
+    /// The loop runs on one thread up to a line, and copies some bytes for each iteration.
+    Production {
+        last_line: u32,
+        bytes: u64,
+    },
 }

@@ -141,8 +141,8 @@ pub struct FunctionSyntax {
 #[derive(Clone, Debug)]
 pub enum Head {
     RangeBased,
-    /// For each statement of a sequence: its bytes, and those of the name that it declares.
-    None(Vec<(Range<usize>, Option<Range<usize>>)>),
+    /// A sequence, all of whose statements are movable.
+    None,
     /// The parts are empty where they are left out.
     Parts {
         /// The variable that it counts with, if it is in OpenMP's canonical form.
@@ -164,6 +164,30 @@ pub struct LoopBody {
     pub continues: Vec<usize>,
     pub breaks: Vec<usize>,
     pub checks: Vec<Check>,
+    /// Its first statements, up to the last one that has a `break`, if each can move.
+    pub movable: Vec<Movable>,
+}
+
+/// A statement that can move into another block, if what it declares is declared before.
+#[derive(Clone, Debug)]
+pub struct Movable {
+    pub bytes: Range<usize>,
+    /// That of the one number or pointer which it declares.
+    pub name: Option<Range<usize>>,
+}
+
+impl Movable {
+    /// Without the type of a declaration. `None` if that gives no value.
+    pub fn action_start(&self, text: &[u8]) -> Option<usize> {
+        let start = |name: &Range<usize>| {
+            (!text[name.end..].trim_ascii_start().starts_with(b";")).then_some(name.start)
+        };
+        self.name.as_ref().map_or(Some(self.bytes.start), start)
+    }
+
+    pub fn declaration(&self, text: &[u8]) -> Option<Vec<u8>> {
+        Some([&text[self.bytes.start..self.name.as_ref()?.end], b";"].concat())
+    }
 }
 
 /// An `if` statement that stands directly in a loop's body.

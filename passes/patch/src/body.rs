@@ -3,7 +3,7 @@
 use crate::clauses::{Clauses, fresh_name};
 use crate::layout::Layout;
 use crate::spelling::Spelled;
-use crate::{Site, ordering};
+use crate::{Site, ordering, production};
 use bstr::ByteSlice;
 use itertools::Itertools;
 use parcc_model::obstacle::Code;
@@ -32,10 +32,15 @@ pub fn rewritten(site: &Site, plan: &Plan, clauses: &Clauses, layout: &Layout) -
             (index_name(site), count_name(site), |part: &std::ops::Range<usize>| {
                 site.text[part.clone()].to_str().map_err(|_| refusal("copy its head"))
             });
+        let leading = production::leading(site, proof);
+        changes
+            .extend((!leading.is_empty()).then(|| (leading.start, leading.len(), String::new())));
         let last_part = test.end.max(step.end);
         let closing =
             site.text[last_part..].find_not_byteset("; \t\r\n").map(|gap| last_part + gap);
-        let closing = closing.filter(|&at| site.text[at] == b')' && body.breaks.is_empty());
+        let closing = closing.filter(|&at| {
+            site.text[at] == b')' && body.breaks.iter().all(|at| leading.contains(at))
+        });
         let head = closing.ok_or_else(|| refusal("number its iterations"))? + 1;
         changes.push((
             syntax.bytes.start,

@@ -127,11 +127,12 @@ pub fn clauses<'s>(
     // With work stealing, libomp forgets which thread ran the last iteration.
     let needs_last =
         found.keeps_last_values() || found.words.iter().any(|it| it.starts_with("linear("));
-    let dynamic = if needs_last && proof.remedies.ordered.is_none() {
-        "monotonic: dynamic"
-    } else {
-        "dynamic"
-    };
+    let dynamic =
+        if needs_last && proof.remedies.ordered.as_ref().is_none_or(|it| it.tail().is_none()) {
+            "monotonic: dynamic"
+        } else {
+            "dynamic"
+        };
     let schedule = match plan.schedule {
         Schedule::Static => (!found.in_turn.is_empty() || !found.before_last.is_empty())
             .then(|| "schedule(static)".into()),

@@ -46,12 +46,18 @@ pub fn comment(proof: &Proof, speller: &Speller, is_guarded: bool) -> String {
             "each thread has its own scratch memory",
         ),
         (
-            remedies.copies.iter().any(|it| !is_scratch(it.purpose)) || !remedies.totals.is_empty(),
+            remedies.copies.iter().any(|it| matches!(it.purpose, Purpose::Sums { .. }))
+                || !remedies.totals.is_empty(),
             "each thread has its own sums",
+        ),
+        (
+            remedies.copies.iter().any(|it| it.purpose == Purpose::State),
+            "each thread searches with its own state",
         ),
         (remedies.producer.is_some(), "the head runs ahead in batches"),
         (!remedies.deferred.is_empty(), "additions are made in their original order"),
-        (remedies.ordered.is_some(), "the last statements run in order"),
+        (remedies.ordered.iter().any(|it| it.tail().is_some()), "the last statements run in order"),
+        (remedies.ordered.iter().any(|it| it.tail().is_none()), "each marked stage runs in order"),
     ];
     let measures = measures.iter().filter(|it| it.0).map(|it| format!("; {}", it.1)).join("");
     proof.assumptions.iter().fold(text + &measures + ".", |text, assumption| {

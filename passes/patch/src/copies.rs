@@ -29,8 +29,12 @@ impl<'s> Copier<'_, 's> {
         let only = match &copied.handles[..] {
             [Handle::Static { variable, is_whole: true, .. }] => {
                 self.for_each_thread(variable)?;
+                if copied.purpose == Purpose::State {
+                    self.found.copied_in.push(self.named(variable)?.name.clone());
+                }
                 return self.add_up_static(variable, copied.purpose);
             }
+            _ if copied.purpose == Purpose::State => return self.on_heap(copied),
             [Handle::Whole(it) | Handle::Pointer(it) | Handle::Indirect(it)] => self.named(it)?,
             _ => return self.on_heap(copied),
         };
@@ -69,6 +73,7 @@ impl<'s> Copier<'_, 's> {
             Purpose::Scratch { is_used_after } => {
                 self.found.privatise(name, is_used_after, is_used_after)
             }
+            Purpose::State => self.found.privatise(name, true, false),
             Purpose::Sums { .. } => self.found.list(4, "reduction(+: ", name),
         }
         Ok(())
@@ -94,8 +99,10 @@ impl<'s> Copier<'_, 's> {
     }
 
     fn on_heap(&mut self, copied: &Copied) -> Spelled<()> {
-        let range = copied.range.as_ref().ok_or_else(|| self.refusal("measure an array"))?;
-        let (start, bounds) = self.speller.range(range)?;
+        let (start, bounds) = match &copied.range {
+            Some(range) => self.speller.range(range)?,
+            None => (self.structure(copied)?, "0, 1".into()),
+        };
         let stem = start
             .rsplit(|c: char| !c.is_alphanumeric() && c != '_')
             .find(|word| !word.is_empty())
@@ -124,7 +131,10 @@ impl<'s> Copier<'_, 's> {
                 .found
                 .before_last
                 .extend(moves("-").into_iter().chain([format!("{copy}.shift = 0;")])),
+            Purpose::State => self.found.thread_start.push(format!("PARCC_FILL({start}, {copy});")),
             Purpose::Sums { .. } => {
+                let range =
+                    copied.range.as_ref().ok_or_else(|| self.refusal("measure an array"))?;
                 let pointer = self.speller.pointer(&range.base)?;
                 self.require(
                     pointers.len() == 1 && self.can_add(pointer.target, copied.purpose),
@@ -153,6 +163,18 @@ impl<'s> Copier<'_, 's> {
             .thread_end
             .extend(lasting.map(|it| it.1).chain([format!("PARCC_RELEASE({copy});")]));
         Ok(())
+    }
+
+    /// The name of a pointer to a search's state, all of which is one structure.
+    fn structure(&mut self, copied: &Copied) -> Spelled<String> {
+        let ([Handle::Pointer(variable)], Purpose::State) = (&copied.handles[..], copied.purpose)
+        else {
+            return Err(self.refusal("measure an array"));
+        };
+        let (Named { name, ty, .. }, types) = (self.named(variable)?, &self.site.unit.types);
+        let is_plain = matches!(types[*ty].shape, Shape::Pointer(it) if matches!(types[it].shape, Shape::Record { is_plain: true, .. }));
+        self.speller.require(format!("{name} != 0"));
+        self.require(is_plain, name).map(|()| name.clone())
     }
 
     /// The bounds of an array, measured before its name is taken over.

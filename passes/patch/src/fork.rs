@@ -21,14 +21,8 @@ struct Task {
     waits: Vec<usize>,
 }
 
-pub fn rewrite(
-    plan: &Plan,
-    graph: &TaskGraph,
-    site: &Site,
-    statements: &[(Range<usize>, Option<Range<usize>>)],
-    tie: Option<String>,
-) -> Spelled<Edit> {
-    let (proof, syntax) = (&plan.proof, site.syntax);
+pub fn rewrite(plan: &Plan, graph: &TaskGraph, site: &Site, tie: Option<String>) -> Spelled<Edit> {
+    let (proof, syntax, statements) = (&plan.proof, site.syntax, &site.syntax.body.movable);
     let lines = syntax.body.statements.iter().map(|it| it.0.start.line).collect_vec();
     if !graph.lines.iter().all(|line| lines.contains(line)) {
         return Err(Code::Remedy.about("move its statements", &[proof.nest[0].span.start]));
@@ -43,16 +37,19 @@ pub fn rewrite(
     let ends = statements
         .iter()
         .skip(1)
-        .map(|it| site.text[..it.0.start].trim_ascii_end().len())
+        .map(|it| site.text[..it.bytes.start].trim_ascii_end().len())
         .chain([syntax.bytes.end]);
     let texts = statements
         .iter()
         .zip(ends)
-        .map(|((bytes, name), end)| name.as_ref().unwrap_or(bytes).start..end)
+        .map(|(it, end)| it.action_start(site.text).unwrap_or(it.bytes.end - 1)..end)
         .collect_vec();
     let chains = graph.chains();
     let task = |chain: &Vec<usize>| {
-        let own = texts.iter().zip(&lines).filter(|it| chain.contains(&graph.task_at(*it.1)));
+        let own = texts
+            .iter()
+            .zip(&lines)
+            .filter(|it| chain.contains(&graph.task_at(*it.1)) && &site.text[it.0.clone()] != b";");
         let waits = graph
             .needed(chain[0])
             .filter_map(|it| chains.iter().position(|chain| chain.contains(&it)));
@@ -65,10 +62,7 @@ pub fn rewrite(
 
     let mut layout = Layout::new(site.text, &syntax.bytes);
     tie.iter().for_each(|tie| layout.line(format!("#if {tie}")));
-    for (bytes, name) in statements {
-        name.iter()
-            .for_each(|name| layout.line([&site.text[bytes.start..name.end], b";"].concat()));
-    }
+    statements.iter().filter_map(|it| it.declaration(site.text)).for_each(|it| layout.line(it));
     let assumptions =
         proof.assumptions.iter().map(|it| format!(" Assumes that {}.", it.statement())).join("");
     let opening = match tasks.iter().all(|it| it.waits.is_empty()) {

@@ -122,6 +122,17 @@ impl<'t> Layout<'t> {
         }
     }
 
+    /// The same for one that stands a step inside the statement.
+    pub fn inner_statement(&mut self, text: &[u8]) {
+        let inner = [self.end, self.indent, &self.step].concat();
+        let is_plain = !text.contains_str("R\"") && !text.contains(&b'\\');
+        self.statement(&if is_plain {
+            text.replace(inner, [self.end, self.indent].concat())
+        } else {
+            text.into()
+        });
+    }
+
     /// The text, and how many bytes of space before the statement it replaces too.
     pub fn finish(self, before: &[u8]) -> (Vec<u8>, usize) {
         let space = before.iter().rev().take_while(|byte| matches!(byte, b' ' | b'\t')).count();

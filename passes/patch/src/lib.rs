@@ -13,6 +13,7 @@ mod ordering;
 mod production;
 mod recursion;
 mod spelling;
+mod stages;
 mod statement;
 mod updates;
 

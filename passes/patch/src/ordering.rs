@@ -1,10 +1,10 @@
 //! Makes the last statements of a body run in order: one iteration at a time, or a batch of them.
 
-use crate::Site;
 use crate::body::{Change, indented};
 use crate::clauses::{Clauses, fresh_name};
 use crate::layout::Layout;
 use crate::spelling::Spelled;
+use crate::{Site, stages};
 use bstr::ByteSlice;
 use itertools::Itertools;
 use parcc_model::obstacle::Code;
@@ -20,6 +20,9 @@ pub struct Frame {
 
 pub fn prepare(site: &Site, plan: &Plan, found: &mut Clauses) {
     let Some(ordered) = &plan.proof.remedies.ordered else { return };
+    if ordered.tail().is_none() {
+        return stages::prepare(site, ordered, found);
+    }
     let (Schedule::InTurns(size), Some(held)) = (plan.schedule, &ordered.held) else {
         let directive = ["#ifdef _OPENMP", "#pragma omp ordered", "#endif", "{"].into_iter();
         found.frame.before = directive
@@ -61,14 +64,13 @@ pub fn changes(
     let (Some(ordered), body) = (&plan.proof.remedies.ordered, &site.syntax.body) else {
         return Ok(Vec::new());
     };
-    let start =
-        body.statements.iter().find(|it| it.0.start == ordered.statements.start).map(|it| it.1);
+    let Some(tail) = ordered.tail() else { return stages::changes(site, ordered, layout, deeper) };
+    let start = body.statements.iter().find(|it| it.0.start == tail.start).map(|it| it.1);
     let start = start.filter(|&start| {
         matches!(plan.schedule, Schedule::InTurns(_)) || body.continues.iter().all(|&at| at < start)
     });
-    let start = start.ok_or_else(|| {
-        Code::Remedy.about("keep its last statements in order", &[ordered.statements.start])
-    })?;
+    let start = start
+        .ok_or_else(|| Code::Remedy.about("keep its last statements in order", &[tail.start]))?;
     let (gap, end) =
         (site.text[..start].trim_end().len(), site.text[..body.bytes.end - 1].trim_end().len());
     let lines =

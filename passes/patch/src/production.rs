@@ -4,13 +4,16 @@ use crate::clauses::{Clauses, fresh_name};
 use crate::layout::Layout;
 use crate::spelling::{Spelled, Speller};
 use crate::{Site, body};
+use bstr::ByteSlice;
 use itertools::Itertools;
+use parcc_model::assumption::Assumption;
 use parcc_model::ir::Variable;
 use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::plan::Plan;
 use parcc_model::proof::Proof;
 use parcc_model::remedy::{Input, Producer};
 use parcc_model::syntax::{Head, Named, Reference, Shape};
+use std::ops::Range;
 
 /// The lines around the parallel loop over one batch.
 #[derive(Default)]
@@ -18,6 +21,9 @@ pub struct Production {
     start: Vec<u8>,
     declarations: Vec<String>,
     head: Vec<u8>,
+    /// The declarations of the body's first statements, and what those do.
+    hoisted: Vec<Vec<u8>>,
+    leading: Vec<Vec<u8>>,
     gathering: Vec<Vec<u8>>,
     checks: Vec<String>,
     end: Vec<String>,
@@ -61,9 +67,19 @@ impl Production {
         found.declarations.push(format!("{} {count}, {index};", site.dialect.wide()));
         found.conditions.push(format!("{count} > {}", plan.least_batch));
 
-        let mut recalls = Vec::new();
-        for name in variables.iter().filter(|it| uses(site, it).next().is_some()).map(|it| &it.name)
-        {
+        let (mut recalls, mut names) =
+            (Vec::new(), variables.iter().map(|it| it.name.clone()).collect_vec());
+        for statement in &syntax.body.movable[..producer.leading] {
+            names.extend(statement.name.clone().map(|name| site.text[name].to_str_lossy().into()));
+            found.hoisted.extend(statement.declaration(site.text));
+            found.leading.extend(
+                statement
+                    .action_start(site.text)
+                    .map(|at| site.text[at..statement.bytes.end].into()),
+            );
+        }
+        names.iter().all_unique().then_some(()).ok_or_else(|| refusal(proof))?;
+        for name in names.iter().filter(|it| uses(site, proof, it).next().is_some()) {
             let items = fresh_name(site, &format!("{name}_items"));
             found.declarations.push(format!("__typeof__({name}) {items}[{}];", plan.batch));
             found.gathering.push(format!("{items}[{count}] = {name};").into());
@@ -88,12 +104,13 @@ impl Production {
                 .gathering
                 .push(site.text[last.1..syntax.body.bytes.end - 1].trim_ascii_end().into());
         }
-        let step = Some(&site.text[step.clone()]).filter(|it| !it.is_empty());
+        found.gathering.push(format!("{count}++;").into());
+        let test = Some(&site.text[test.clone()]).filter(|it| !matches!(*it, b"" | b"1" | b"true"));
         found.head = [
-            format!("for ({count} = 0; {count} < {} && (", found.limit).as_bytes(),
-            &site.text[test.clone()],
-            format!("); {count}++").as_bytes(),
-            &step.map_or(Vec::new(), |step| [b", ", step].concat()),
+            format!("for ({count} = 0; {count} < {}", found.limit).as_bytes(),
+            &test.map_or(Vec::new(), |test| [b" && (", test, b")"].concat()),
+            if step.is_empty() { b";" } else { b"; " },
+            &site.text[step.clone()],
             b") {",
         ]
         .concat();
@@ -112,14 +129,19 @@ impl Production {
         let bytes =
             input.bytes.as_ref().map_or(Ok(format!("sizeof {name}")), |it| speller.count(it))?;
         let stream = speller.pointer(&input.stream)?.text;
-        let mut tests = vec![format!("parcc_is_plain_input({stream})")];
+        let is_trusted = proof.assumptions.contains(&Assumption::ReadAhead);
+        let regular = (!is_trusted).then(|| format!("parcc_is_regular_file({stream})"));
+        let mut tests = regular
+            .into_iter()
+            .chain([format!("parcc_is_no_standard_output({stream})")])
+            .collect_vec();
         for output in &input.outputs {
             tests.push(format!(
                 "parcc_are_different_files({stream}, {})",
                 speller.pointer(output)?.text
             ));
         }
-        let is_pointer = input.bytes.is_some() || uses(site, buffer).all(|it| it.decays);
+        let is_pointer = input.bytes.is_some() || uses(site, &proof, name).all(|it| it.decays);
         (is_pointer && speller.conditions().is_empty())
             .then_some(())
             .ok_or_else(|| refusal(&proof))?;
@@ -137,7 +159,10 @@ impl Production {
                 .into(),
         );
         self.end.push(format!("__builtin_free({items}.all);"));
-        self.summary.push(format!("{stream} is a regular file, and not an output"));
+        self.summary.push(format!(
+            "{stream} is {}not an output",
+            if is_trusted { "" } else { "a regular file, and " }
+        ));
         Ok(format!(
             "__typeof__(&*{name}) {name} = (__typeof__({name}))PARCC_BUFFER({items}, {});",
             body::index_name(site)
@@ -150,10 +175,12 @@ impl Production {
             layout.line([&self.start[..], b";"].concat());
             layout.open("{");
         }
+        self.hoisted.iter().for_each(|line| layout.line(line));
         self.declarations.iter().for_each(|line| layout.line(line));
         layout.open("do {");
         layout.line(&self.head);
         layout.deepen();
+        self.leading.iter().for_each(|text| layout.inner_statement(text));
         if let [test, action] = &self.checks[..] {
             layout.open(test);
             layout.line(action);
@@ -172,10 +199,23 @@ impl Production {
     }
 }
 
-/// Where the body names a variable.
-fn uses<'s>(site: &'s Site, named: &'s Named) -> impl Iterator<Item = &'s Reference> {
-    site.syntax.references.iter().filter(|it| {
-        it.declared == named.declared && site.syntax.body.bytes.contains(&it.expanded_at)
+/// The statements of the body that the producer takes over, with the space after them.
+pub fn leading(site: &Site, proof: &Proof) -> Range<usize> {
+    let (body, count) =
+        (&site.syntax.body, proof.remedies.producer.as_ref().map_or(0, |it| it.leading));
+    let start = |index: usize| body.statements.get(index).map_or(body.bytes.start, |it| it.1);
+    start(0)..start(count)
+}
+
+/// Where the rest of the body has a name.
+fn uses<'s>(
+    site: &'s Site,
+    proof: &Proof,
+    name: &'s str,
+) -> impl Iterator<Item = &'s Reference> + use<'s> {
+    let rest = leading(site, proof).end..site.syntax.body.bytes.end;
+    site.syntax.references.iter().filter(move |it| {
+        name.rsplit("::").next() == Some(&it.name) && rest.contains(&it.expanded_at)
     })
 }
 

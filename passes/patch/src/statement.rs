@@ -45,8 +45,8 @@ pub fn rewrite(plan: &Plan, site: &Site) -> Spelled<Edit> {
     }
     let tie = (!ties.is_empty()).then(|| ties.iter().join(" && "));
 
-    if let (Head::None(statements), Some(graph)) = (&syntax.head, &proof.tasks) {
-        return fork::rewrite(plan, graph, site, statements, tie);
+    if let Some(graph) = &proof.tasks {
+        return fork::rewrite(plan, graph, site, tie);
     }
     let mut speller = Speller::new(site, proof);
     let has_threshold =

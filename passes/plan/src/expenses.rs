@@ -5,6 +5,7 @@ use itertools::Itertools;
 use parcc_model::plan::{Plan, Schedule};
 use parcc_model::position::Span;
 use parcc_model::remedy::{Expense, Update};
+use std::ops::RangeBounds;
 
 /// To note an update down and to make it later, beyond making it at once, shared by two threads.
 const SECONDS_PER_DEFERRAL: f64 = 2e-9;
@@ -21,6 +22,8 @@ const SECONDS_PER_COPIED_BYTE: f64 = 1e-10;
 const MOST_SHARE: f64 = 0.3;
 /// Statements in order overlap the other threads' work, so their time counts in part.
 const WEIGHT_OF_ORDER: f64 = 0.7;
+/// Among long iterations, a thread seldom finds a stage taken.
+const WEIGHT_OF_STAGE: f64 = 0.15;
 
 pub fn affords(costs: &Costs, statement: Span, expense: Expense) -> bool {
     let cost = &costs.loops[&statement];
@@ -31,17 +34,20 @@ pub fn affords(costs: &Costs, statement: Span, expense: Expense) -> bool {
 pub fn of_plan(costs: &Costs, plan: &Plan) -> f64 {
     let (statement, remedies) = (plan.proof.nest[0].span, &plan.proof.remedies);
     let inspections = remedies.inspections.iter().map(|claims| Expense::Inspection(claims.len()));
-    let ordering = remedies.ordered.as_ref().map(|it| Expense::Ordering(it.statements));
+    let serial = remedies.ordered.iter().flat_map(|it| it.serial()).collect_vec();
+    let tail = remedies.ordered.as_ref().map(|it| it.tail());
     let all = inspections
-        .chain(ordering)
+        .chain(tail.map(|it| it.map_or(Expense::Stages(&serial), Expense::Ordering)))
         .chain(remedies.checks.first().map(|_| Expense::Checks))
-        .chain(remedies.producer.as_ref().map(|_| Expense::Production(0)))
+        .chain(
+            remedies
+                .producer
+                .as_ref()
+                .map(|it| Expense::Production { last_line: it.last_line, bytes: 0 }),
+        )
         .chain([Expense::Deferral(&remedies.deferred)]);
-    let turns = remedies
-        .ordered
-        .iter()
-        .filter(|_| plan.schedule == Schedule::Dynamic(1))
-        .map(|_| costs.loops[&statement].iterations as f64 * SECONDS_PER_TURN);
+    let turns = tail.flatten().filter(|_| plan.schedule == Schedule::Dynamic(1));
+    let turns = turns.map(|_| costs.loops[&statement].iterations as f64 * SECONDS_PER_TURN);
     all.map(|expense| seconds(costs, statement, expense)).chain(turns).sum()
 }
 
@@ -54,6 +60,16 @@ pub fn executions(costs: &Costs, updates: &[Update]) -> f64 {
     loops.map(|cost| cost.iterations as f64).sum()
 }
 
+pub fn share_of_stage(costs: &Costs, statement: Span, stage: Span) -> f64 {
+    share(costs, statement, stage.start.line..=stage.end.line).unwrap_or(1.0)
+}
+
+/// Of a loop's time, if it was sampled.
+fn share(costs: &Costs, statement: Span, lines: impl RangeBounds<u32>) -> Option<f64> {
+    let all = costs.graph.statements.get(&statement.start)?;
+    Some(all.range(lines).map(|it| it.1).sum::<f64>() / all.values().sum::<f64>())
+}
+
 fn seconds(costs: &Costs, statement: Span, expense: Expense) -> f64 {
     let cost = &costs.loops[&statement];
     match expense {
@@ -62,15 +78,19 @@ fn seconds(costs: &Costs, statement: Span, expense: Expense) -> f64 {
             (cost.iterations * kinds as u64) as f64 * SECONDS_PER_CLAIM[usize::from(kinds > 1)]
         }
         Expense::Ordering(section) => {
-            let Some(lines) = costs.graph.statements.get(&statement.start) else {
-                return f64::INFINITY;
-            };
-            let share = lines.range(section.start.line..).map(|it| it.1).sum::<f64>()
-                / lines.values().sum::<f64>();
+            let share = share(costs, statement, section.start.line..).unwrap_or(f64::INFINITY);
             WEIGHT_OF_ORDER * share * cost.seconds + cost.iterations as f64 * SECONDS_PER_SMALL_STEP
         }
-        Expense::Production(bytes) => {
-            cost.iterations as f64 * (SECONDS_PER_ITEM + bytes as f64 * SECONDS_PER_COPIED_BYTE)
+        Expense::Stages(stages) => {
+            let shares = stages.iter().map(|&it| share_of_stage(costs, statement, it));
+            let waiting = shares.map(|share| WEIGHT_OF_STAGE * share + (share - 0.5).max(0.0));
+            waiting.sum::<f64>() * cost.seconds
+                + (cost.iterations * stages.len() as u64) as f64 * SECONDS_PER_TURN
+        }
+        Expense::Production { last_line, bytes } => {
+            share(costs, statement, ..=last_line).unwrap_or(0.0) / 2.0 * cost.seconds
+                + cost.iterations as f64
+                    * (SECONDS_PER_ITEM + bytes as f64 * SECONDS_PER_COPIED_BYTE)
         }
         Expense::Checks => cost.iterations as f64 * SECONDS_PER_SMALL_STEP,
     }

@@ -6,8 +6,10 @@ use parcc_model::plan::{Plan, Work};
 use parcc_model::proof::Proof;
 use parcc_model::tasks::TaskGraph;
 
-/// Starting a team, and doing that for a tree of tasks.
-const SECONDS_PER_ENTRY: [f64; 2] = [5e-6, 2e-4];
+/// With its part in starting a team.
+const SECONDS_PER_TASK: f64 = 2.5e-6;
+/// What a tree of tasks costs down to its cut-off.
+const MOST_SECONDS_PER_ENTRY: f64 = 2e-4;
 /// A part of a recursion that is shorter than this stays on one thread.
 const SECONDS_THAT_PAY: f64 = 5e-5;
 /// So many tasks at the lowest level even out their sizes.
@@ -43,7 +45,8 @@ pub fn gain(cost: &LoopCost, graph: &TaskGraph, cores: usize) -> Gain {
             each + level * idle.take_while(|&idle| idle > 0.0).sum::<f64>()
         }
     };
-    let overhead = cost.entries as f64 * SECONDS_PER_ENTRY[usize::from(cost.depth > 0)];
+    let tasks = (cost.iterations + cost.nested.1) as f64;
+    let overhead = (tasks * SECONDS_PER_TASK).min(cost.entries as f64 * MOST_SECONDS_PER_ENTRY);
     let saved = (cost.seconds * (1.0 - remaining) - overhead).max(0.0);
     Gain { profiled: saved, expected: saved }
 }

@@ -111,6 +111,11 @@ pub fn gain(plan: &Plan, costs: &Costs, cores: usize, has_threshold: bool) -> Ga
         || plan.work.iter().any(|work| work.trips.degree() > 0)
         || plan.proof.nest.iter().any(|inner| inner.trips.is_none());
     let expense = expenses::of_plan(costs, plan);
+    // What a stage takes beyond half of the time is among the expenses.
+    let serial = plan.proof.remedies.ordered.iter().flat_map(|it| it.serial());
+    let slowest = serial
+        .map(|it| expenses::share_of_stage(costs, plan.proof.nest[0].span, it).min(0.5))
+        .fold(0.0, f64::max);
     let at = |growth: f64| {
         let trips = cost.trips().max(1.0)
             * if plan.proof.nest[0].trips.as_ref().is_some_and(|trips| trips.degree() > 0)
@@ -120,7 +125,7 @@ pub fn gain(plan: &Plan, costs: &Costs, cores: usize, has_threshold: bool) -> Ga
             } else {
                 1.0
             };
-        let remaining = (trips / cores as f64).ceil() / trips;
+        let remaining = ((trips / cores as f64).ceil() / trips).max(slowest);
         let is_long_enough = cost.entries > 0 && growth >= plan.break_even;
         if is_long_enough {
             cost.seconds * (1.0 - remaining)

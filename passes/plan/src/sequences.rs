@@ -153,7 +153,7 @@ fn describe(function: &FunctionCost, tasks: &[Task], inner: u64, seconds: f64) -
     } else {
         tasks[0].count
     };
-    let entries = entries.unwrap_or(1).max(1);
+    let entries = entries.into_iter().chain(tasks[0].count).min().unwrap_or(1).max(1);
     let total = tasks.iter().map(|it| it.share).sum::<f64>().min(function.share);
     LoopCost {
         entries,

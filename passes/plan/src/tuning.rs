@@ -1,6 +1,8 @@
 //! The parameters of a plan that users may set. No value of them makes a plan unsafe.
 
-use parcc_model::plan::{Plan, Tuning};
+use itertools::Itertools;
+use parcc_model::plan::{Plan, Schedule, Tuning};
+use parcc_model::remedy::Stage;
 
 /// The values of a batch lie on the stack.
 const MOST_BATCH: u32 = 8192;
@@ -20,6 +22,18 @@ pub fn tune(plan: &mut Plan, tuning: &Tuning) {
             graph.join(number - 2, number - 1);
         }
     }
+    let first = 1 + usize::from(plan.proof.remedies.producer.is_some());
+    if let Some((ordered, fuse)) =
+        plan.proof.remedies.ordered.as_mut().zip(tuning.fuse.as_ref().filter(|it| !it.is_empty()))
+    {
+        let join = |a: (usize, Stage), b: (usize, Stage)| match fuse.contains(&b.0) {
+            true => Ok((b.0, Stage { text: a.1.text.hull(b.1.text), is_serial: true })),
+            false => Err((a, b)),
+        };
+        ordered.stages =
+            (first..).zip(ordered.stages.clone()).coalesce(join).map(|it| it.1).collect();
+        (ordered.held, plan.schedule) = (None, Schedule::Dynamic(1));
+    }
 }
 
 /// Those that apply, as they are set.
@@ -33,7 +47,8 @@ pub fn parameters(plan: &Plan, tuning: &Tuning, cores: usize) -> Tuning {
             .try_into()
             .ok()
             .filter(|_| proof.is_recursive && proof.tasks.is_some()),
-        fuse: proof.tasks.is_some().then(|| tuning.fuse.clone().unwrap_or_default()),
+        fuse: (proof.tasks.is_some() || proof.remedies.ordered.is_some())
+            .then(|| tuning.fuse.clone().unwrap_or_default()),
         batch: producer.and(small(plan.batch)),
         buffer_megabytes: producer
             .filter(|it| it.input.is_some())

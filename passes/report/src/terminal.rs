@@ -1,9 +1,7 @@
 //! The ranked report that `parcc analyze` prints.
 
 use itertools::Itertools;
-use parcc_model::finding::{
-    CallPair, Dependence, Location, Reason, Region, Report, Structure, Trace,
-};
+use parcc_model::finding::{Dependence, Location, Reason, Region, Report, Structure, Trace};
 use parcc_model::obstacle::Code;
 
 /// Patched regions are all shown. Of the others, these many.
@@ -109,17 +107,10 @@ pub fn structure(Structure { formula, lines }: &Structure) -> String {
     format!("{formula}, at lines {}", lines.iter().join(", "))
 }
 
-/// Those that no patch runs side by side already.
+/// Those that could save more than the patches do.
 fn describe_pairs(report: &Report) -> Vec<String> {
-    let is_patched = |pair: &CallPair| {
-        let mut patched =
-            report.regions.iter().filter(|it| it.patched && it.location.file == pair.calls[0].file);
-        patched.any(|it| {
-            it.structure.iter().any(|it| it.lines[0] <= pair.calls[0].line)
-                && it.function == pair.function
-        })
-    };
-    let pairs = report.call_pairs.iter().filter(|it| it.saving >= LEAST_SAVING && !is_patched(it));
+    let gained = 1.0 - 1.0 / report.predicted_speedup;
+    let pairs = report.call_pairs.iter().filter(|it| it.saving >= LEAST_SAVING.max(gained));
     let lines = pairs.take(MOST_PAIRS).flat_map(|pair| {
         let waits = pair.dependences.iter().take(MOST_DEPENDENCES).map(|it| {
             format!(

@@ -2,6 +2,7 @@
 
 use crate::Source;
 use crate::ffi::Cursor;
+use crate::text::Directive;
 use bstr::ByteSlice;
 use clang_sys::*;
 use parcc_model::syntax::FunctionSyntax;
@@ -41,11 +42,26 @@ impl<'u> Source<'u> {
         let macros = self.macros.closure(words.iter().map(|it| it.1.as_str()));
         let mut all_words =
             words.iter().map(|it| &it.1).chain(macros.iter().flat_map(|it| &it.1.words));
+        // The copy leaves its macros behind, which is harmless if the function defines each before its use.
+        let is_defined_first = |directive: &Directive| {
+            let name = directive.words.get(1);
+            let before = words
+                .iter()
+                .map(|it| &it.1)
+                .take_while(|&word| Some(word) != name)
+                .collect::<Vec<_>>();
+            let used = self.macros.closure(before.iter().map(|it| it.as_str()));
+            before.last().is_some_and(|it| *it == "define")
+                && used.iter().flat_map(|it| &it.1.words).all(|it| Some(it) != name)
+        };
         let is_unique = all_words.any(|word| UNIQUE_WORDS.contains(&word.as_str()))
             || function.descendants().any(|it| it.kind() == CXCursor_VarDecl && it.is_static())
             || text.directives.iter().any(|it| {
                 bytes.contains(&it.bytes.start)
-                    && matches!(it.name(), "define" | "undef" | "include")
+                    && match it.name() {
+                        "define" | "undef" => !is_defined_first(it),
+                        name => name == "include",
+                    }
             })
             || text
                 .groups

@@ -8,8 +8,7 @@ use crate::text::Text;
 use bstr::ByteSlice;
 use clang_sys::*;
 use parcc_model::position::Span;
-use parcc_model::syntax::{Head, LoopBody, LoopSyntax, Named};
-use std::ops::Range;
+use parcc_model::syntax::{Head, LoopBody, LoopSyntax, Movable, Named};
 
 impl<'u> Source<'u> {
     /// The statements of a block that fill some lines.
@@ -25,31 +24,18 @@ impl<'u> Source<'u> {
             .filter_map(|it| Some((it, self.span(it).filter(|it| lines.contains(it.start))?)));
         let (cursors, spans): (Vec<_>, Vec<_>) = inside.unzip();
         let text = self.texts.get(&cursors.first()?.start().expanded().file)?;
-        let parts: Vec<_> =
-            cursors.iter().map(|&it| self.movable(it, text)).collect::<Option<_>>()?;
-        let bytes = parts.first()?.0.start..parts.last()?.0.end;
+        let parts = self.all_movable(&cursors, text, cursors.first()?.start().expanded().offset)?;
+        let bytes = parts.first()?.bytes.start..parts.last()?.bytes.end;
         let starts_line =
             |at: usize| text.bytes[..at].trim_end_with(|c| c == ' ' || c == '\t').ends_with(b"\n");
         let line_end = bytes.end + text.bytes[bytes.end..].find_byte(b'\n')?;
-        let is_plain = parts.iter().all(|it| starts_line(it.0.start))
-            && parts.windows(2).all(|it| it[0].0.end < it[1].0.start)
+        let is_plain = parts.iter().all(|it| starts_line(it.bytes.start))
             && text.tokens_in(bytes.end..line_end).is_empty()
-            && text.before(bytes.start).0.iter().all(|it| it.name() != "pragma")
-            && text.directives.iter().all(|it| !bytes.contains(&it.bytes.start));
-        // A declaration moves up, where it must not hide another.
-        let words =
-            |bytes| text.tokens_in(bytes).iter().map(|it| text.word(it)).collect::<Vec<_>>();
-        let hides = |(statement, name): &(Range<usize>, Option<Range<usize>>)| {
-            let before = words(bytes.start..statement.start);
-            let macros = self.macros.closure(before.iter().map(String::as_str));
-            let mut all = before.iter().chain(macros.iter().flat_map(|it| &it.1.words));
-            name.as_ref().is_some_and(|name| all.any(|it| *it == text.word(name)))
-        };
-        let is_plain = is_plain && !parts.iter().any(hides);
+            && text.before(bytes.start).0.iter().all(|it| it.name() != "pragma");
         let statements =
-            spans.iter().zip(&parts).map(|(span, part)| (*span, part.0.start)).collect();
+            spans.iter().zip(&parts).map(|(span, part)| (*span, part.bytes.start)).collect();
         is_plain.then(|| LoopSyntax {
-            head: Head::None(parts),
+            head: Head::None,
             body: LoopBody {
                 start: spans[0].start,
                 bytes: bytes.clone(),
@@ -58,6 +44,7 @@ impl<'u> Source<'u> {
                 continues: Vec::new(),
                 breaks: Vec::new(),
                 checks: Vec::new(),
+                movable: parts,
             },
             declared: Vec::new(),
             updates: Vec::new(),
@@ -74,12 +61,30 @@ impl<'u> Source<'u> {
         })
     }
 
-    /// The bytes of a statement, and of the name that it declares.
-    fn movable(
+    /// `top` is the offset to which their declarations would move.
+    pub(crate) fn all_movable(
         &self,
-        statement: Cursor<'u>,
+        statements: &[Cursor<'u>],
         text: &Text,
-    ) -> Option<(Range<usize>, Option<Range<usize>>)> {
+        top: usize,
+    ) -> Option<Vec<Movable>> {
+        let parts: Vec<_> =
+            statements.iter().map(|&it| self.movable(it, text)).collect::<Option<_>>()?;
+        let hides = |it: &Movable| {
+            let before: Vec<_> =
+                text.tokens_in(top..it.bytes.start).iter().map(|it| text.word(it)).collect();
+            let macros = self.macros.closure(before.iter().map(String::as_str));
+            let mut all = before.iter().chain(macros.iter().flat_map(|it| &it.1.words));
+            it.name.as_ref().is_some_and(|name| all.any(|it| *it == text.word(name)))
+        };
+        let bytes = top..parts.last()?.bytes.end;
+        (!parts.iter().any(hides)
+            && parts.windows(2).all(|it| it[0].bytes.end <= it[1].bytes.start)
+            && text.directives.iter().all(|it| !bytes.contains(&it.bytes.start)))
+        .then_some(parts)
+    }
+
+    fn movable(&self, statement: Cursor<'u>, text: &Text) -> Option<Movable> {
         let start = statement.start().expanded().offset;
         let is_compound = matches!(
             statement.kind(),
@@ -115,21 +120,20 @@ impl<'u> Source<'u> {
         match statement.children()[..] {
             _ if is_odd => None,
             _ if is_compound => (statement.start().spelled() == statement.start().expanded())
-                .then_some((bytes, None)),
-            _ if statement.is_expression() => Some((bytes, None)),
+                .then_some(Movable { bytes, name: None }),
+            _ if statement.is_expression() => Some(Movable { bytes, name: None }),
             [variable] if variable.kind() == CXCursor_VarDecl => {
                 let (ty, at) = (variable.ty(), variable.location().expanded().offset);
                 let [name, sign, ..] = text.tokens_in(at..bytes.end) else { return None };
                 let is_number = ty.is_integer()
                     || (CXType_Float..=CXType_LongDouble).contains(&ty.kind())
                     || ty.kind() == CXType_Pointer;
-                let is_own_name = |word: &String| *word == variable.name();
                 (is_number
                     && !ty.is_const()
                     && !variable.is_static()
-                    && text.word(sign) == "="
-                    && words.iter().filter(|it| is_own_name(it)).count() == 1)
-                    .then(|| (bytes, Some(name.clone())))
+                    && matches!(&*text.word(sign), "=" | ";")
+                    && text.tokens_in(start..at).iter().all(|it| text.word(it) != variable.name()))
+                .then(|| Movable { bytes, name: Some(name.clone()) })
             }
             _ => None,
         }

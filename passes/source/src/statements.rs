@@ -57,7 +57,13 @@ impl<'u> Source<'u> {
             .filter(|_| is_braced)
             .filter_map(|it| self.check(it, text))
             .collect();
+        let own = if is_braced { body.children() } else { Vec::new() };
+        let leading = own.iter().rposition(|&it| !jumps(it, CXCursor_BreakStmt).is_empty());
+        let movable = leading.and_then(|last| {
+            self.all_movable(&own[..=last], text, statement.start().expanded().offset)
+        });
         Some(LoopBody {
+            movable: movable.unwrap_or_default(),
             start: self.span(body)?.start,
             bytes,
             is_braced,

@@ -323,7 +323,7 @@ impl<'p> Constraints<'p> {
         for (index, argument) in arguments.iter().enumerate() {
             match (model.use_of(index), *argument) {
                 (Use::Prints, Some(argument)) => self.solver.flow(argument, ESCAPE),
-                (Use::Transfers, Some(argument)) => {
+                (Use::Transfers | Use::Sends | Use::Receives, Some(argument)) => {
                     let anywhere = self.shift(argument, 0, 1, None);
                     self.solver.add_rule(anywhere, Rule::LoadInto(ESCAPE));
                     self.solver.add_rule(anywhere, Rule::StoreFrom(FOREIGN));

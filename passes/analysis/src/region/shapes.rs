@@ -3,6 +3,7 @@
 use super::Region;
 use crate::library;
 use parcc_model::ir::{Cast, Op, Operator, Relation, Type, ValueId};
+use parcc_model::program::FunctionId;
 
 impl Region<'_> {
     /// For a select, or a phi that joins the two ways of one branch: the condition, then the value
@@ -74,6 +75,25 @@ impl Region<'_> {
     pub fn library_name(&self, value: ValueId) -> Option<&str> {
         let symbol = &self.whole.program.symbols[self.body.direct_callee(value)?];
         library::model(symbol).map(|_| library::maths_name(&symbol.name))
+    }
+
+    /// Whether an instruction calls a function by name.
+    pub fn calls(&self, value: ValueId, function: FunctionId) -> bool {
+        self.body
+            .direct_callee(value)
+            .is_some_and(|it| self.whole.program.symbols[it].definitions() == [function])
+    }
+
+    pub fn parameter(&self, index: usize) -> Option<ValueId> {
+        self.body.placed().map(|it| it.1).find(|&it| self.parameter_index(it) == Some(index))
+    }
+
+    pub fn parameter_index(&self, value: ValueId) -> Option<usize> {
+        if let Op::Parameter { index, .. } = self.body[value].op {
+            Some(index as usize)
+        } else {
+            None
+        }
     }
 
     pub fn is_pure_call(&self, value: ValueId) -> bool {

@@ -1,10 +1,12 @@
 //! Tests a loop's accesses for conflicts, and looks for a way around each one that it finds.
 
+mod backtracking;
 mod cover;
 mod handles;
 mod inspection;
 mod labels;
 mod scratch;
+mod search;
 mod sums;
 
 pub use sums::update;
@@ -24,8 +26,8 @@ use parcc_model::remedy::{Claim, Copied, Expense, Handle, Purpose, Remedies, Upd
 use rustc_hash::FxHashSet;
 
 const MOST_REMEDIES: usize = 40;
-/// The number under which accesses are deferred, or run in order.
-pub const IN_ORDER: usize = 0;
+/// The number under which accesses are deferred.
+const IN_ORDER: usize = 0;
 
 pub struct Search<'s, 'r> {
     pub evaluator: &'s mut Evaluator<'r>,
@@ -48,6 +50,7 @@ pub struct Outcome {
     /// Where a test fails, the remedies are wrong even on one thread.
     pub needs_original: bool,
     pub reorders_floats: bool,
+    pub is_scratch_in_stage: bool,
     pub rests_on_trace: bool,
     pub scratch_places: Vec<[Position; 2]>,
     pub readable: Vec<(Atom, Vec<Fact>)>,
@@ -117,11 +120,22 @@ impl Search<'_, '_> {
                 continue;
             }
             let is_open = |&index: &usize| {
-                self.accesses[index].is_write && self.accesses[index].standing == Standing::Shared
+                self.accesses[index].is_write
+                    && matches!(
+                        self.accesses[index].standing,
+                        Standing::Shared | Standing::Staged(_)
+                    )
             };
             let open = [write, other].into_iter().dedup().filter(is_open).collect_vec();
             let remedy = open.into_iter().filter(|_| self.question.rewrites).find_map(|index| {
-                self.scratch(index).or_else(|| self.sums(index)).or_else(|| self.inspection(index))
+                let is_shared = self.accesses[index].standing == Standing::Shared;
+                self.scratch(index).or_else(|| {
+                    is_shared.then(|| {
+                        self.search_state(index)
+                            .or_else(|| self.sums(index))
+                            .or_else(|| self.inspection(index))
+                    })?
+                })
             });
             // A flow of values explains a dependence best.
             let is_read = |it: &Access| {
@@ -152,6 +166,8 @@ impl Search<'_, '_> {
                             (None, Vec::new());
                     }
                 }
+                outcome.is_scratch_in_stage |=
+                    members.iter().any(|&it| self.accesses[it].standing != Standing::Shared);
                 remedies.copies.push(copied);
                 (members, Standing::Diverted(number), tests)
             }
@@ -198,6 +214,12 @@ impl Search<'_, '_> {
 
     /// The accesses that go through the same invariant pointer as one, if nothing has settled any.
     fn sharing_base(&self, index: usize) -> Option<Vec<usize>> {
+        self.sharing_base_in_stages(index)
+            .filter(|all| all.iter().all(|&it| self.accesses[it].standing == Standing::Shared))
+    }
+
+    /// The same, where they may stand in serial stages.
+    fn sharing_base_in_stages(&self, index: usize) -> Option<Vec<usize>> {
         let base = self.accesses[index].base.as_ref().filter(|base| !base.varies())?;
         let found = self
             .accesses
@@ -207,7 +229,9 @@ impl Search<'_, '_> {
         found
             .iter()
             .map(|&index| &self.accesses[index])
-            .all(|it| it.standing == Standing::Shared && !it.is_relied_on)
+            .all(|it| {
+                matches!(it.standing, Standing::Shared | Standing::Staged(_)) && !it.is_relied_on
+            })
             .then_some(found)
     }
 

@@ -22,7 +22,7 @@ const MOST_BYTES_OF_COPY: i128 = 1 << 28;
 
 impl Search<'_, '_> {
     pub(super) fn scratch(&mut self, write: usize) -> Option<Remedy> {
-        let members = self.sharing_base(write)?;
+        let members = self.sharing_base_in_stages(write)?;
         let mut group = members.iter().map(|&index| self.accesses[index].clone()).collect_vec();
         let labels = labels::number(&mut group, 1);
         let group = group.iter().collect_vec();

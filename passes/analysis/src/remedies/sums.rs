@@ -17,11 +17,11 @@ use parcc_model::remedy::{Handle, Purpose, Update};
 const MOST_BYTES_OF_SUMS: i128 = 1 << 18;
 
 /// A load, an addition and a store to the same place.
-struct Addition {
-    load: ValueId,
-    store: ValueId,
+pub struct Addition {
+    pub load: ValueId,
+    pub store: ValueId,
     /// A thread's share of the sum could overflow.
-    may_overflow: bool,
+    pub may_overflow: bool,
 }
 
 impl Search<'_, '_> {
@@ -194,7 +194,7 @@ pub fn update(region: &Region, store: ValueId) -> Option<Update> {
     })
 }
 
-fn addition(evaluator: &mut Evaluator, store: ValueId) -> Option<Addition> {
+pub fn addition(evaluator: &mut Evaluator, store: ValueId) -> Option<Addition> {
     let (region, body) = (evaluator.region, &evaluator.region.body);
     let Op::Store(moved) = body[store].op else { return None };
     let is_used_once = |value: &ValueId| region.users[*value].len() == 1;

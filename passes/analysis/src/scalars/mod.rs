@@ -11,7 +11,7 @@ use crate::verdict::Obstacles;
 use itertools::Itertools;
 use parcc_model::ir::{Op, Part, SlotId, Type, ValueId, Variable};
 use parcc_model::obstacle::{Code, Obstacle};
-use parcc_model::position::{Position, Span};
+use parcc_model::position::Span;
 use parcc_model::proof::{Reduction, Role};
 use parcc_model::remedy::Update;
 use rustc_hash::FxHashSet;
@@ -27,8 +27,8 @@ pub struct Scalars {
 
 /// What may be done about a variable that carries a value.
 pub struct Allowed<'a> {
-    /// The statements that run in the order of the iterations.
-    pub ordered: Option<Span>,
+    /// The stages that each run in the order of the iterations.
+    pub serial: &'a [Span],
     pub reorders_floats: bool,
     /// The variables that a producer assigns.
     pub produced: &'a [SlotId],
@@ -72,9 +72,8 @@ pub fn classify(
         let parts: Vec<_> = parts.collect();
         let leader = extremes.iter().find(|(_, found)| found.companions.contains(&parts[0].slot));
         let role = match (&parts[..], leader) {
-            _ if allowed
-                .ordered
-                .is_some_and(|section| uses(region, variable).all(|at| section.contains(at))) =>
+            _ if uses(region, variable)
+                .is_some_and(|all| allowed.serial.iter().any(|&it| it.hull(all) == it)) =>
             {
                 Ok(Role::InOrder)
             }
@@ -107,7 +106,7 @@ pub fn classify(
                 obstacles.extend((!is_harmless).then(|| (form(), None)));
             }
             Ok(role) => scalars.roles.push((variable.clone(), role)),
-            Err(obstacle) => obstacles.push((obstacle, first_use(region, variable))),
+            Err(obstacle) => obstacles.push((obstacle, uses(region, variable))),
         }
     }
     let integers = extremes.iter().filter_map(|(usage, found)| {
@@ -118,14 +117,11 @@ pub fn classify(
     scalars
 }
 
-pub fn first_use(region: &Region, variable: &Variable) -> Option<Position> {
-    uses(region, variable).min()
-}
-
-fn uses<'r>(region: &'r Region, variable: &'r Variable) -> impl Iterator<Item = Position> + 'r {
+/// From the first to the last.
+pub fn uses(region: &Region, variable: &Variable) -> Option<Span> {
     let body = &region.body;
     let is_mark = move |value: &ValueId| matches!(body[*value].op, Op::Get(slot) | Op::Set(slot) if body.slots[slot].variable == *variable);
-    region.values().filter(is_mark).map(|mark| body[mark].anchor)
+    region.values().filter(is_mark).map(|mark| body[mark].anchor.into()).reduce(Span::hull)
 }
 
 /// Whether what a header phi holds when the loop ends is ever read.

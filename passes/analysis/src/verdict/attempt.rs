@@ -2,14 +2,15 @@
 
 use super::counting::{self, Counting};
 use super::{
-    Question, Surroundings, Target, guard, hazards, observed, ordering, producer, targets,
+    Question, Surroundings, Target, guard, hazards, input, observed, ordering, producer, stages,
+    targets,
 };
 use crate::accesses::{Access, Effects, Name, Standing};
 use crate::configuration::Configuration;
 use crate::evaluate::Evaluator;
 use crate::readable::readable_cells;
 use crate::region::{Region, name_of};
-use crate::remedies::{IN_ORDER, Outcome, Search};
+use crate::remedies::{Outcome, Search};
 use crate::scalars::{self, Scalars};
 use crate::solver::Budget;
 use itertools::Itertools;
@@ -19,7 +20,7 @@ use parcc_model::guard::{Fact, Test};
 use parcc_model::ir::ValueId;
 use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::poly::Poly;
-use parcc_model::position::{Position, Span};
+use parcc_model::position::Span;
 use parcc_model::proof::{Given, Proof, Role};
 use parcc_model::remedy::{Expense, Ordered, Remedies};
 use parcc_model::syntax::Head;
@@ -44,24 +45,47 @@ pub struct Failure {
     pub inputs: Vec<(Atom, ValueId)>,
     /// The tests of its loops.
     pub bounds: Vec<Poly>,
-    /// The first place that would have to run in order, if that could remove every obstacle.
-    pub first_offender: Option<Position>,
+    /// The texts that would each have to run in order, if that could remove every obstacle.
+    pub offenders: Option<Vec<Span>>,
 }
 
-/// The obstacles so far, each with the first place that takes part in it, if order would remove it.
-pub type Obstacles = Vec<(Obstacle, Option<Position>)>;
+/// The obstacles so far, each with the text that takes part in it, if order would remove it.
+pub type Obstacles = Vec<(Obstacle, Option<Span>)>;
+
+#[derive(Clone, Copy, Default)]
+pub struct Order<'o> {
+    /// The stages that each run in the order of the iterations.
+    pub serial: &'o [Span],
+    /// Input may be in an earlier one than output.
+    pub splits_streams: bool,
+}
+
+impl Order<'_> {
+    pub fn stage_of(&self, text: Span) -> Option<usize> {
+        self.serial.iter().position(|it| it.contains(text.start) && it.contains(text.end))
+    }
+}
 
 impl Case<'_> {
-    /// `ordered` are the statements that run in the order of the iterations.
-    pub fn attempt(&self, given: &[Given], ordered: Option<Span>) -> Result<Proof, Failure> {
+    pub fn attempt(&self, given: &[Given], order: Order) -> Result<Proof, Failure> {
+        let is_ordered = !order.serial.is_empty();
         let (region, budget) = (self.region, Budget::new(MOST_ELIMINATIONS));
         let mut evaluator =
             Evaluator::new(region, self.configuration, &budget, self.effects.written());
         evaluator.given = given;
+        evaluator.may_rely = !self
+            .effects
+            .hazards
+            .iter()
+            .filter_map(|it| it.cause)
+            .any(|it| input::fills_buffer(region, it));
         let mut obstacles = Obstacles::new();
         let (counting, mut producer) = self.counting(&mut evaluator);
-        let reader = producer.as_ref().and_then(|it| Some(it.reading.as_ref()?.call));
-        let avoided = hazards::rule_out(&mut evaluator, self, ordered, reader, &mut obstacles);
+        // A search changes its state and reads it again.
+        evaluator.may_rely &= !region.whole.calls.is_recursive[region.host];
+        let has_input = producer.as_ref().is_some_and(|it| it.reading.is_some());
+        let avoided =
+            hazards::rule_out(&mut evaluator, self, order, producer.as_ref(), &mut obstacles);
         let calls = self
             .targets
             .iter()
@@ -75,12 +99,12 @@ impl Case<'_> {
             .map_or_else(|_| evaluator.tested(region.id).map(|it| it.phi), |it| it.phi);
         let counter = counter.filter(|&phi| evaluator.advance(phi).is_some());
         let defers = |updates: &[_]| {
-            ordered.is_none()
+            !is_ordered
                 && region.whole.has_library_allocator()
                 && self.surroundings.affords(region.span, Expense::Deferral(updates))
         };
         let allowed = scalars::Allowed {
-            ordered,
+            serial: order.serial,
             reorders_floats: self.question.reorders_floats,
             produced: producer.as_ref().map_or(&[], |it| &it.slots),
             defers: &defers,
@@ -89,7 +113,7 @@ impl Case<'_> {
         let scalars = scalars::classify(&mut evaluator, counter, &allowed, &mut obstacles);
         let mut outcome = Outcome::default();
         if obstacles.iter().all(|(obstacle, _)| obstacle.code == Code::CarriedVariable) {
-            match self.share_memory(&mut evaluator, producer.as_mut(), &avoided, ordered) {
+            match self.share_memory(&mut evaluator, producer.as_mut(), &avoided, order) {
                 Ok(found) => outcome = found,
                 Err(obstacle) => obstacles.push(obstacle),
             }
@@ -104,25 +128,32 @@ impl Case<'_> {
             ));
         }
         outcome.remedies.checks = avoided.checks.clone();
-        outcome.remedies.ordered = ordered.map(|statements| Ordered {
-            statements,
-            held: ordering::held(self, statements, &scalars.roles)
-                .filter(|_| !is_numbered || (producer.is_some() && reader.is_none())),
-        });
+        let leading = producer.as_ref().map_or(0, |it| it.producer.leading);
+        let ordered = Ordered { stages: stages::list(self, order.serial, leading), held: None };
+        // A thread's scratch memory serves one iteration at a time.
+        let can_hold = !outcome.is_scratch_in_stage;
+        let held = ordered
+            .tail()
+            .filter(|_| can_hold && (!is_numbered || (producer.is_some() && !has_input)));
+        let held = held.and_then(|tail| ordering::held(self, tail, &scalars.roles));
+        outcome.remedies.ordered = is_ordered.then_some(Ordered { held, ..ordered });
         if let Some(found) = producer {
             // An iteration that ends the run need not have a valid successor.
-            obstacles
-                .extend(avoided.may_fail.then(|| (Code::NotCounted.at(region.span.start), None)));
+            let is_in_stage = order.serial.iter().any(|it| found.leads_into(region, *it));
+            obstacles.extend(
+                (avoided.may_end() || is_in_stage)
+                    .then(|| (Code::NotCounted.at(region.span.start), None)),
+            );
             outcome.remedies.producer = Some(found.producer);
         }
-        let takes_turns = ordered.is_some() || !outcome.remedies.deferred.is_empty();
+        let takes_turns = is_ordered || !outcome.remedies.deferred.is_empty();
         let unordered = scalars.roles.iter().filter(|(_, role)| takes_turns && role.needs_order());
         obstacles.extend(unordered.map(|(variable, _)| {
-            (Code::CarriedVariable.about(&variable.name, &[]), scalars::first_use(region, variable))
+            (Code::CarriedVariable.about(&variable.name, &[]), scalars::uses(region, variable))
         }));
         if obstacles.is_empty() {
             obstacles.extend(
-                hazards::of_process(region, self.effects, ordered.is_some() || reader.is_some())
+                hazards::of_process(region, self.effects, is_ordered || has_input)
                     .map(|it| (it, None)),
             );
         }
@@ -131,6 +162,10 @@ impl Case<'_> {
         };
         let assumptions = [
             (avoided.may_fail, Assumption::ErrorOrder),
+            (
+                order.splits_streams || (has_input && self.question.reads_ahead),
+                Assumption::ReadAhead,
+            ),
             (outcome.rests_on_trace, Assumption::Observed),
             (scalars.reorders_floats || outcome.reorders_floats, Assumption::FloatReorder),
         ];
@@ -148,17 +183,15 @@ impl Case<'_> {
         evaluator: &mut Evaluator,
     ) -> (Result<Counting, Obstacle>, Option<producer::Found>) {
         let head = self.question.loop_syntax().map(|syntax| &syntax.head);
-        match counting::counting(
-            evaluator,
-            !matches!(head, Some(Head::Parts { counter: None, .. })),
-        ) {
-            Err(obstacle)
-                if obstacle.code == Code::NotCounted
-                    && let Some(found) = producer::find(evaluator, self) =>
-            {
-                (Ok(Counting::default()), Some(found))
-            }
-            counting => (counting, None),
+        let counting =
+            counting::counting(evaluator, !matches!(head, Some(Head::Parts { counter: None, .. })));
+        let breaks = self.effects.hazards.iter().any(|it| it.obstacle.code == Code::EarlyExit)
+            || self.question.loop_syntax().is_some_and(|it| !it.body.movable.is_empty());
+        let is_open_ended =
+            breaks || counting.as_ref().is_err_and(|it| it.code == Code::NotCounted);
+        match is_open_ended.then(|| producer::find(evaluator, self)).flatten() {
+            Some(found) => (Ok(Counting::default()), Some(found)),
+            None => (counting, None),
         }
     }
 
@@ -167,17 +200,16 @@ impl Case<'_> {
         evaluator: &mut Evaluator,
         producer: Option<&mut producer::Found>,
         avoided: &hazards::Avoided,
-        ordered: Option<Span>,
-    ) -> Result<Outcome, (Obstacle, Option<Position>)> {
+        order: Order,
+    ) -> Result<Outcome, (Obstacle, Option<Span>)> {
         let (region, budget) = (self.region, evaluator.budget);
         let anchor = |access: &Access| access.instruction.map(|it| region.body[it].anchor);
         let mut accesses = self.effects.accesses(evaluator);
         for access in &mut accesses {
             if access.facts.iter().any(|fact| avoided.flags.contains(fact)) {
                 access.standing = Standing::Impossible;
-            } else if ordered.zip(anchor(access)).is_some_and(|(section, at)| section.contains(at))
-            {
-                (access.standing, access.is_repeat) = (Standing::Arranged(IN_ORDER), false);
+            } else if let Some(stage) = anchor(access).and_then(|at| order.stage_of(at.into())) {
+                (access.standing, access.is_repeat) = (Standing::Staged(stage), false);
             }
         }
         let runs_ahead = producer.is_some();
@@ -190,8 +222,8 @@ impl Case<'_> {
             question,
             surroundings,
             accesses,
-            may_fail: avoided.may_fail,
-            is_ordered: ordered.is_some(),
+            may_fail: avoided.may_end(),
+            is_ordered: !order.serial.is_empty(),
             has_guessed_targets: !self.targets.is_empty(),
         };
         let (write, other) = match search.run() {
@@ -204,10 +236,19 @@ impl Case<'_> {
             Ok(outcome)
         } else if budget.is_spent() {
             Err((Code::Budget.at(region.span.start), None))
+        } else if runs_ahead
+            && other.is_relied_on
+            && let Some(exit) =
+                self.effects.hazards.iter().find(|it| it.obstacle.code == Code::EarlyExit)
+        {
+            Err((exit.obstacle.clone(), None))
         } else {
             let obstacle =
                 Code::Dependence.about(self.name(write), &[write.position, other.position]);
-            Err((obstacle, anchor(write).min(anchor(other))))
+            Err((
+                obstacle,
+                anchor(write).zip(anchor(other)).map(|(a, b)| Span::from(a).hull(b.into())),
+            ))
         }
     }
 
@@ -312,10 +353,10 @@ fn failure(obstacles: Obstacles, evaluator: &mut Evaluator) -> Failure {
             )
         })
         .collect();
-    let first_offender = obstacles.iter().map(|(_, offender)| *offender).min().flatten();
+    let offenders = obstacles.iter().map(|(_, offender)| *offender).collect();
     let obstacles = obstacles.into_iter().map(|(obstacle, _)| obstacle).sorted_by_key(|it| it.code);
     let distinct = obstacles.dedup_by(|a, b| {
         a.code == b.code && (a.code != Code::CarriedVariable || a.subject == b.subject)
     });
-    Failure { obstacles: distinct.take(MOST_OBSTACLES).collect(), inputs, bounds, first_offender }
+    Failure { obstacles: distinct.take(MOST_OBSTACLES).collect(), inputs, bounds, offenders }
 }

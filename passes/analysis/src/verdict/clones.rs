@@ -53,7 +53,7 @@ pub fn prove(case: &Case, failure: &Failure) -> Option<Proof> {
         .unique_by(|given| given.iter().map(|it| (it.atom.clone(), it.value)).collect_vec());
     // A constant that leaves the loop a few iterations removes conflicts and gains nothing.
     let attempt = |given: &[Given]| {
-        case.attempt(given, None).ok().filter(|proof| {
+        case.attempt(given, <_>::default()).ok().filter(|proof| {
             proof.nest.iter().all(|it| {
                 it.trips
                     .as_ref()

@@ -5,15 +5,17 @@ use crate::accesses::{Access, Bytes, Effects};
 use crate::configuration::Configuration;
 use crate::evaluate::Evaluator;
 use crate::evaluate::invariants::{self, Invariant};
+use crate::points_to::Objects;
 use crate::region::Region;
 use crate::solver::{Budget, System, at_most};
 use itertools::Itertools;
-use parcc_model::atom::Constant;
+use parcc_model::atom::{Atom, Constant, Storage};
 use parcc_model::guard::{Fact, Sign, Test};
 use parcc_model::ir::{Op, Type, ValueId};
 use parcc_model::poly::Poly;
 use parcc_model::program::FunctionId;
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
 /// The solver's budget for all guesses at a range.
@@ -21,19 +23,37 @@ const MOST_ELIMINATIONS: u32 = 40_000;
 const MOST_LOOPS: usize = 16;
 const MOST_INTEGERS: usize = 4;
 
-/// A call whose range starts at no negative index, and ends no earlier, stays within that range in all
-/// that the function writes. Parameters go by their indices.
+/// A call whose ranges start at no negative index, and end no earlier, stays within them in some objects.
 #[derive(Clone)]
-pub struct Footprint {
+struct Footprint {
     function: FunctionId,
-    /// Each pointer, with the size of its elements.
-    arrays: Vec<(usize, i128)>,
+    objects: Objects,
+    ranges: Vec<(Array, Indices)>,
+    pins: Vec<Arc<Constant>>,
+}
+
+#[derive(Clone)]
+struct Array {
+    base: Base,
+    objects: Objects,
+    bytes_of_element: i128,
+}
+
+#[derive(Clone, PartialEq)]
+enum Base {
+    Parameter(usize),
+    Global(Atom),
+}
+
+/// Parameters go by their indices.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Indices {
     /// `None` for zero.
     first: Option<usize>,
-    end: usize,
-    /// One if the range includes `end`.
+    /// Their sum.
+    end: Vec<usize>,
+    /// One if the range includes its end.
     beyond: i128,
-    pub pins: Vec<Arc<Constant>>,
 }
 
 /// What has been found for each function, with its syntax and without.
@@ -54,81 +74,159 @@ fn find(case: &Case, function: FunctionId) -> Option<Footprint> {
     let budget = Budget::new(MOST_ELIMINATIONS);
     let (body, configuration, effects) =
         (&region.body, Configuration::new(&region, case.question.syntax), Effects::of(&region));
-    let index = |value: ValueId| {
-        if let Op::Parameter { index, .. } = body[value].op { Some(index as usize) } else { None }
+    let fresh = || {
+        let mut evaluator = Evaluator::new(&region, &configuration, &budget, effects.written());
+        evaluator.may_rely = false;
+        evaluator
     };
-    let parameters =
-        body.placed().filter_map(|(_, value)| Some((index(value)?, value))).sorted().collect_vec();
-    let array = |value: ValueId| match &body[value].op {
-        Op::Element(step) => Some((index(body[value].operands[0])?, i128::from(step.stride()))),
-        _ => None,
-    };
-    let arrays = region.values().filter_map(array).unique_by(|it| it.0).collect_vec();
-    let integers = parameters
-        .iter()
-        .filter(|it| matches!(body[it.1].ty, Type::Integer { bits: 32.. }))
-        .take(MOST_INTEGERS);
-    let pairs = integers
-        .clone()
-        .tuple_combinations()
-        .cartesian_product([0, 1])
-        .map(|((first, end), beyond)| (Some(first), end, beyond));
-    pairs.chain(integers.map(|end| (None, end, 0))).find_map(|(first, end, beyond)| {
-        let mut footprint = Footprint {
-            function,
-            arrays: arrays.clone(),
-            first: first.map(|it| it.0),
-            end: end.0,
-            beyond,
-            pins: Vec::new(),
-        };
+    let parameters: BTreeMap<_, _> = body
+        .placed()
+        .filter_map(|(_, value)| Some((region.parameter_index(value)?, value)))
+        .collect();
+    let integers =
+        parameters.iter().filter(|it| matches!(body[*it.1].ty, Type::Integer { bits: 32.. }));
+    let integers = integers.map(|it| *it.0).take(MOST_INTEGERS).collect_vec();
+    let written = &region.whole.summaries[function].written;
+    guesses(arrays(&mut fresh()), &integers).into_iter().find_map(|ranges| {
         let at_start = |terms, constant| Invariant {
             block: region.header(),
             terms,
             constant,
             sign: Sign::NotNegative,
         };
-        let length =
-            at_start([(1, end.1)].into_iter().chain(first.map(|it| (-1, it.1))).collect(), beyond);
         let given =
-            [length].into_iter().chain(first.map(|it| at_start(vec![(1, it.1)], 0))).collect_vec();
+            ranges.iter().map(|it| &it.1).unique().flat_map(|Indices { first, end, beyond }| {
+                let terms = end
+                    .iter()
+                    .map(|it| (1, parameters[it]))
+                    .chain(first.map(|it| (-1, parameters[&it])));
+                [at_start(terms.collect(), *beyond)]
+                    .into_iter()
+                    .chain(first.map(|it| at_start(vec![(1, parameters[&it])], 0)))
+            });
         (!budget.is_spent()).then_some(())?;
-        let fresh = || {
-            let mut evaluator = Evaluator::new(&region, &configuration, &budget, effects.written());
-            evaluator.may_rely = false;
-            evaluator
-        };
         let mut evaluator = fresh();
-        evaluator.invariants = invariants::find(&given, &fresh);
-        let own = |index: usize| parameters.iter().find(|it| it.0 == index).map(|it| it.1);
-        footprint.holds(&mut evaluator, &effects, &own)?;
-        footprint.pins = evaluator.pins;
-        Some(footprint)
+        evaluator.invariants = invariants::find(&given.collect_vec(), &fresh);
+        let mut with_reads = written.clone();
+        ranges.iter().for_each(|it| with_reads.add(&it.0.objects));
+        let footprints = [with_reads, written.clone()].into_iter().dedup();
+        let mut footprints = footprints.map(|objects| Footprint {
+            function,
+            objects,
+            ranges: ranges.clone(),
+            pins: Vec::new(),
+        });
+        let found = footprints.find(|it| {
+            it.holds(case, &mut evaluator, &effects, &|index| parameters.get(&index).copied())
+                .is_some()
+        })?;
+        Some(Footprint { pins: evaluator.pins, ..found })
     })
+}
+
+/// The parameters and globals that the function subscripts.
+fn arrays(evaluator: &mut Evaluator) -> Vec<Array> {
+    let (region, body, mut found) = (evaluator.region, &evaluator.region.body, Vec::<Array>::new());
+    for value in region.values() {
+        let Op::Element(step) = &body[value].op else { continue };
+        let (pointer, is_first) =
+            (body[value].operands[0], body.integer(body[value].operands[1]) == Some(0));
+        let is_global = |it: &Atom| match it {
+            Atom::Cell(cell) => {
+                matches!(cell.address.as_atom(), Some(Atom::Address(_))) && !it.varies()
+            }
+            _ => matches!(it, Atom::Address(storage) if matches!(**storage, Storage::Global(_))),
+        };
+        let base = match region.parameter_index(pointer) {
+            Some(index) => Some(Base::Parameter(index)),
+            None => evaluator
+                .signed(pointer)
+                .as_atom()
+                .filter(|it| !is_first && is_global(it))
+                .cloned()
+                .map(Base::Global),
+        };
+        if let Some(base) = base.filter(|base| found.iter().all(|it| it.base != *base)) {
+            found.push(Array {
+                base,
+                objects: region.objects(pointer),
+                bytes_of_element: step.stride().into(),
+            });
+        }
+    }
+    found
+}
+
+/// One range for all arrays. Or else each has its length after it, or the sum of the others' lengths.
+fn guesses(arrays: Vec<Array>, integers: &[usize]) -> Vec<Vec<(Array, Indices)>> {
+    let from_zero = |end| Indices { first: None, end, beyond: 0 };
+    let pairs = integers.iter().tuple_combinations().cartesian_product([0, 1]);
+    let pairs = pairs.map(|((&first, &end), beyond)| Indices {
+        first: Some(first),
+        end: vec![end],
+        beyond,
+    });
+    let common = pairs.chain(integers.iter().map(|&end| from_zero(vec![end])));
+    let common =
+        common.map(|indices| arrays.iter().map(|it| (it.clone(), indices.clone())).collect());
+    let length = |array: &Array| {
+        integers.iter().copied().find(|&it| it > 0 && array.base == Base::Parameter(it - 1))
+    };
+    let lengths = arrays.iter().filter_map(length).collect_vec();
+    let own = arrays
+        .iter()
+        .map(|it| (it.clone(), from_zero(length(it).map_or(lengths.clone(), |it| vec![it]))));
+    (lengths.len() > 1).then(|| own.collect()).into_iter().chain(common).collect()
+}
+
+/// Those of the recursive functions that some accesses are made by, but for those that lead to `caller`.
+fn of_callees(
+    case: &Case,
+    region: &Region,
+    accesses: &[Access],
+    caller: Option<FunctionId>,
+) -> Vec<Footprint> {
+    let whole = region.whole;
+    let calls = accesses
+        .iter()
+        .filter(|it| it.is_write)
+        .filter_map(|it| region.body.direct_callee(it.instruction?));
+    let callees = calls.filter_map(|it| {
+        whole.program.symbols[it].definitions().iter().copied().exactly_one().ok()
+    });
+    let cycle =
+        whole.calls.cycles.iter().find(|it| caller.is_some_and(|caller| it.contains(&caller)));
+    let callees = callees.filter(|it| {
+        whole.calls.is_recursive[*it] && cycle.is_none_or(|cycle| !cycle.contains(it))
+    });
+    callees.unique().filter_map(|it| of(case, it)).collect()
 }
 
 impl Footprint {
     /// Narrows the accesses that calls of the function make. Returns what each such call needs.
     fn apply(&self, evaluator: &mut Evaluator, accesses: &mut [Access]) -> Vec<(ValueId, Fact)> {
         let (region, mut needs) = (evaluator.region, Vec::new());
-        let written = &region.whole.summaries[self.function].written;
-        let is_call = |&call: &ValueId| {
-            region
-                .body
-                .direct_callee(call)
-                .is_some_and(|it| region.whole.program.symbols[it].definitions() == [self.function])
-        };
-        for access in accesses.iter_mut().filter(|it| it.objects.meets(written)) {
+        let is_call = |&call: &ValueId| region.calls(call, self.function);
+        for access in accesses.iter_mut().filter(|it| it.objects.meets(&self.objects)) {
             let Some(call) = access.instruction.filter(is_call) else { continue };
             let argument = |index: usize| region.body[call].operands.get(index + 1).copied();
-            let passed = self.arrays.iter().filter(|it| argument(it.0) == access.address);
-            let is_passed_once =
+            let passed = self.ranges.iter().filter(|(array, _)| match array.base {
+                Base::Parameter(index) => {
+                    access.address.is_some() && argument(index) == access.address
+                }
+                Base::Global(_) => access.address.is_none() && array.objects.meets(&access.objects),
+            });
+            let is_passed_twice =
                 region.body[call].operands.iter().filter(|&&it| Some(it) == access.address).count()
-                    == 1;
-            if let (Ok(array), true) =
-                (passed.exactly_one(), is_passed_once && access.base.is_some())
-                && let Some((bytes, facts)) = self.bytes(evaluator, array, &argument)
+                    > 1;
+            if let (Ok(range), false) = (passed.exactly_one(), is_passed_twice)
+                && let Some((bytes, facts)) = bytes_of(evaluator, range, &argument)
+                && let Some(base) = bytes.start.base().filter(|_| {
+                    access.address.is_some()
+                        || access.objects.within(&range.0.objects) == access.objects
+                })
             {
+                access.base = Some(base.clone());
                 access.facts.push(at_most(1, bytes.count.clone()));
                 access.bytes = Some(bytes);
                 needs.extend(facts.map(|fact| (call, fact)));
@@ -137,38 +235,24 @@ impl Footprint {
         needs
     }
 
-    fn bytes(
-        &self,
-        evaluator: &mut Evaluator,
-        &(pointer, size): &(usize, i128),
-        argument: &dyn Fn(usize) -> Option<ValueId>,
-    ) -> Option<(Bytes, [Fact; 2])> {
-        let first = self
-            .first
-            .map_or(Some(Poly::ZERO), |index| Some(evaluator.signed(argument(index)?)))?;
-        let length = evaluator.signed(argument(self.end)?) + self.beyond - &first;
-        let bytes = Bytes {
-            start: evaluator.signed(argument(pointer)?) + &first * size,
-            count: &length * size,
-        };
-        (!bytes.start.is_lost() && !bytes.count.is_lost())
-            .then_some((bytes, [first, length].map(Fact::not_negative)))
-    }
-
     fn holds(
         &self,
+        case: &Case,
         evaluator: &mut Evaluator,
         effects: &Effects,
         own: &dyn Fn(usize) -> Option<ValueId>,
     ) -> Option<()> {
         let (region, budget) = (evaluator.region, evaluator.budget);
-        let written = &region.whole.summaries[self.function].written;
         let mut accesses = effects.accesses(evaluator);
-        let needs = self.apply(evaluator, &mut accesses);
+        let mut needs = self.apply(evaluator, &mut accesses);
+        for callee in of_callees(case, region, &accesses, Some(self.function)) {
+            needs.extend(callee.apply(evaluator, &mut accesses));
+            evaluator.pins.extend(callee.pins);
+        }
         let ranges: Vec<_> = self
-            .arrays
+            .ranges
             .iter()
-            .map(|it| Some(self.bytes(evaluator, it, own)?.0))
+            .map(|it| Some(bytes_of(evaluator, it, own)?.0))
             .collect::<Option<_>>()?;
         let stays_inside = |access: &Access| {
             let system = System::new(access.facts.clone(), budget);
@@ -182,11 +266,33 @@ impl Footprint {
             })
         };
         let at_start = evaluator.system(region.header());
-        (accesses.iter().filter(|it| it.objects.meets(written)).all(stays_inside)
+        (accesses.iter().filter(|it| it.objects.meets(&self.objects)).all(stays_inside)
             && needs.iter().all(|(call, fact)| evaluator.system(region.home(*call)).implies(fact))
             && evaluator.provisos.iter().all(|it| at_start.implies(it)))
         .then_some(())
     }
+}
+
+/// Also returns what makes the range a valid one.
+fn bytes_of(
+    evaluator: &mut Evaluator,
+    (array, indices): &(Array, Indices),
+    argument: &dyn Fn(usize) -> Option<ValueId>,
+) -> Option<(Bytes, [Fact; 2])> {
+    let mut value = |index: usize| Some(evaluator.signed(argument(index)?));
+    let first = indices.first.map_or(Some(Poly::ZERO), &mut value)?;
+    let length =
+        indices.end.iter().try_fold(-&first + indices.beyond, |sum, &it| Some(sum + value(it)?))?;
+    let base = match &array.base {
+        Base::Parameter(index) => value(*index)?,
+        Base::Global(atom) => atom.into(),
+    };
+    let bytes = Bytes {
+        start: base + &first * array.bytes_of_element,
+        count: &length * array.bytes_of_element,
+    };
+    (!bytes.start.is_lost() && !bytes.count.is_lost())
+        .then_some((bytes, [first, length].map(Fact::not_negative)))
 }
 
 /// Narrows what recursive callees write. Returns the tests under which they keep to that, and the total
@@ -196,24 +302,15 @@ pub fn narrow(
     evaluator: &mut Evaluator,
     accesses: &mut [Access],
 ) -> (Vec<Test>, Option<Poly>) {
-    let (region, whole, mut tests, mut size) = (case.region, case.region.whole, Vec::new(), None);
-    let calls = accesses
-        .iter()
-        .filter(|it| it.is_write)
-        .filter_map(|it| region.body.direct_callee(it.instruction?));
-    let callees = calls.filter_map(|it| {
-        whole.program.symbols[it].definitions().iter().copied().exactly_one().ok()
-    });
-    for callee in callees.filter(|&it| whole.calls.is_recursive[it]).unique().collect_vec() {
-        let (Some(footprint), mut narrowed) = (of(case, callee), accesses.to_vec()) else {
-            continue;
-        };
+    let (region, mut tests, mut size) = (case.region, Vec::new(), None);
+    for footprint in of_callees(case, region, accesses, None) {
+        let mut narrowed = accesses.to_vec();
         let needs = footprint.apply(evaluator, &mut narrowed);
         if needs.iter().all(|it| !it.1.value.varies()) {
             let facts = needs.iter().map(|it| it.1.clone()).unique().collect_vec();
             narrowed.iter_mut().for_each(|it| it.facts.extend(facts.clone()));
             accesses.clone_from_slice(&narrowed);
-            if callee == region.host {
+            if footprint.function == region.host {
                 let lengths =
                     needs.chunks(2).unique_by(|it| it[1].0).map(|it| it[1].1.value.clone());
                 size = lengths.reduce(|a, b| a + b);

@@ -1,6 +1,6 @@
 //! Which statements of a sequence can run side by side, as tasks.
 
-use super::attempt::{Case, MOST_ELIMINATIONS, Obstacles};
+use super::attempt::{Case, MOST_ELIMINATIONS, Obstacles, Order};
 use super::counting::Counting;
 use super::hazards;
 use super::waits::{self, Found, Memory};
@@ -37,11 +37,17 @@ fn attempt(case: &Case, may_rely: bool) -> Option<Verdict> {
     let mut evaluator = Evaluator::new(region, case.configuration, &budget, case.effects.written());
     evaluator.may_rely = may_rely;
     let mut found = Obstacles::new();
-    let mut avoided = hazards::rule_out(&mut evaluator, case, None, None, &mut found);
+    let mut avoided = hazards::rule_out(&mut evaluator, case, Order::default(), None, &mut found);
     let has_streams = !found.is_empty() && found.iter().all(|it| it.1.is_some());
     if has_streams {
         found.clear();
-        avoided = hazards::rule_out(&mut evaluator, case, Some(region.span), None, &mut found);
+        avoided = hazards::rule_out(
+            &mut evaluator,
+            case,
+            Order { serial: &[region.span], splits_streams: false },
+            None,
+            &mut found,
+        );
     }
     let mut obstacles = found.into_iter().map(|it| it.0).unique_by(|it| it.code).collect_vec();
     obstacles.extend(

@@ -1,8 +1,8 @@
 //! What a loop must not do in parallel, whatever memory it touches.
 
-use super::attempt::{Case, Obstacles};
+use super::attempt::{Case, Obstacles, Order};
 use super::ordering::is_matter_of_order;
-use super::{checks, input};
+use super::{checks, input, producer};
 use crate::accesses::{Effects, Hazard};
 use crate::dependence::subscripts::is_plausible;
 use crate::evaluate::Evaluator;
@@ -14,7 +14,7 @@ use parcc_model::cfg::BlockId;
 use parcc_model::guard::{Fact, Sign, Test};
 use parcc_model::ir::{Op, ValueId};
 use parcc_model::obstacle::{Code, Obstacle};
-use parcc_model::position::Span;
+use parcc_model::position::{Position, Span};
 
 /// What an iteration may put on a worker's stack, which can be as small as 2 MB.
 const MOST_STACK_BYTES: u64 = 1 << 20;
@@ -29,23 +29,38 @@ pub struct Avoided {
     pub flags: Vec<Fact>,
     /// An iteration may report an error and end the run.
     pub may_fail: bool,
+    /// It may do so in a first stage, before any later iteration has begun.
+    fails_in_order: bool,
     /// The checks that keep it from that, if they are all passed first.
     pub checks: Vec<usize>,
 }
 
-/// Finds ways to keep the loop from its hazards, and adds the other hazards as obstacles. `reader` is a
-/// call that a producer makes.
+impl Avoided {
+    pub fn may_end(&self) -> bool {
+        self.may_fail || self.fails_in_order
+    }
+}
+
+/// The calls of one kind must stay in one stage.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum State {
+    Random,
+    Input,
+    Other,
+}
+
+/// Finds ways to keep the loop from its hazards, and adds the other hazards as obstacles.
 pub fn rule_out(
     evaluator: &mut Evaluator,
     case: &Case,
-    ordered: Option<Span>,
-    reader: Option<ValueId>,
+    order: Order,
+    producer: Option<&producer::Found>,
     obstacles: &mut Obstacles,
 ) -> Avoided {
     let region = evaluator.region;
     let mut found =
         Avoided { tests: stack_tests(evaluator, case.effects, obstacles), ..Avoided::default() };
-    let at_start = evaluator.facts(region.header());
+    let (at_start, mut in_order) = (evaluator.facts(region.header()), Vec::new());
     for (index, hazard @ Hazard { block, obstacle, cause, is_failure }) in
         case.effects.hazards.iter().enumerate()
     {
@@ -78,19 +93,22 @@ pub fn rule_out(
                 .filter(|needed| needed.iter().all(|fact| is_plausible(&system, fact)))
         };
         let is_orderable = matches!(obstacle.code, Code::Stream | Code::HiddenState);
-        let place = cause
-            .filter(|&call| is_orderable && is_matter_of_order(region, call))
-            .map(|call| region.body[call].anchor);
+        let orderable = cause.filter(|&call| is_orderable && is_matter_of_order(region, call));
         let anchor = cause.map_or(region.body.terminator(*block), |call| &region.body[call]).anchor;
-        let is_write_failure = matches!(obstacle.code, Code::Ending)
-            && input::follows_failed_output(region, hazard)
-            && !region.whole.cleans_up_at_exit()
+        let ends_plainly = || {
+            obstacle.code == Code::Ending
+                && !region.whole.cleans_up_at_exit()
+                && (*is_failure || only_reports(region, *block))
+        };
+        let is_write_failure = input::follows_failed_output(region, hazard)
+            && ends_plainly()
             && only_reports(region, *block);
-        let place = place.or(is_write_failure.then_some(anchor));
         match flag.filter(|_| is_avoidable) {
             _ if facts.iter().any(|fact| fact.truth() == Some(false)) => {}
-            _ if reader.is_some() && *cause == reader => {}
-            _ if is_write_failure && ordered.is_some_and(|section| section.contains(anchor)) => {}
+            _ if producer.is_some_and(|it| it.excuses(region, hazard)) => {}
+            _ if is_write_failure && order.stage_of(anchor.into()).is_some() => {
+                in_order.push((State::Other, anchor.into(), obstacle))
+            }
             Some(flag) => {
                 found.tests.push(flag.negated().into());
                 found.flags.push(flag.clone());
@@ -98,24 +116,53 @@ pub fn rule_out(
             None if let Some(needed) = within_bounds() => {
                 found.tests.extend(needed.into_iter().map(Test::from))
             }
-            None if ordered.zip(place).is_some_and(|(section, place)| section.contains(place)) => {}
+            None if let Some(call) = orderable => {
+                let state = match region.library_name(call) {
+                    Some(name) if name.contains("rand") => State::Random,
+                    _ if order.splits_streams && input::serves_input(region, call) => State::Input,
+                    _ => State::Other,
+                };
+                in_order.push((state, anchor.into(), obstacle))
+            }
             None if *is_failure
                 && let Some(check) = checks::leading_to(evaluator, case, anchor) =>
             {
                 found.checks.push(check)
             }
             None if *is_failure
-                && ordered.is_none()
+                && order.serial.is_empty()
                 && (case.question.syntax.is_empty() || !region.whole.cleans_up_at_exit()) =>
             {
                 found.may_fail = true
             }
-            None => obstacles.push((obstacle.clone(), place)),
+            None if is_write_failure => in_order.push((State::Other, anchor.into(), obstacle)),
+            None if ends_plainly() && case.question.tasks.is_empty() => {
+                found.fails_in_order = true;
+                let first = case.question.loop_syntax().and_then(|it| it.body.statements.first());
+                let start = first.map_or(
+                    Position { line: region.span.start.line + 1, column: 0, ..anchor }.min(anchor),
+                    |it| it.0.start,
+                );
+                in_order.push((State::Other, Span { start, end: anchor }, obstacle))
+            }
+            None => obstacles.push((obstacle.clone(), None)),
         }
     }
+    in_order.sort_by_key(|it| it.0);
+    for alike in in_order.chunk_by(|a, b| a.0 == b.0) {
+        let text = alike
+            .iter()
+            .map(|it| it.1)
+            .reduce(Span::hull)
+            .filter(|&it| order.stage_of(it).is_none());
+        obstacles.extend(alike.iter().filter(|_| text.is_some()).map(|it| (it.2.clone(), text)));
+    }
     // After an iteration that may fail, the checks of later ones need not be valid.
+    let is_unchecked = found.fails_in_order && !found.checks.is_empty();
+    obstacles
+        .extend(is_unchecked.then(|| (Code::Ending.about("exit", &[region.span.start]), None)));
     found.checks =
-        found.checks.iter().copied().filter(|_| !found.may_fail).sorted().dedup().collect();
+        found.checks.iter().copied().filter(|_| !found.may_end()).sorted().dedup().collect();
     found
 }
 

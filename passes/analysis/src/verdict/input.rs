@@ -14,6 +14,7 @@ use parcc_model::ir::{Op, Relation, Type, ValueId};
 use parcc_model::obstacle::Code;
 use parcc_model::poly::Poly;
 use parcc_model::remedy::Input;
+use rustc_hash::FxHashSet;
 
 /// Each function with the index of its stream among the operands. The buffer comes first.
 const READERS: [(&str, usize); 2] = [("fread", 4), ("fgets", 3)];
@@ -32,17 +33,46 @@ const WRITERS: [(&str, Option<usize>); 11] = [
     ("putchar", None),
 ];
 
+/// Those that read a stream in other ways, and those that only look at one or prepare it.
+const OTHER_READERS: [&str; 8] =
+    ["read", "getc", "fgetc", "getchar", "scanf", "fscanf", "__isoc99_scanf", "__isoc99_fscanf"];
+const STATUS: [&str; 2] = ["feof", "ferror"];
+const HANDLING: [&str; 6] = ["fopen", "fopen64", "fclose", "fseek", "ftell", "rewind"];
+
+pub fn fills_buffer(region: &Region, call: ValueId) -> bool {
+    READERS.iter().any(|it| Some(it.0) == region.library_name(call))
+}
+
+pub fn reads(region: &Region, call: ValueId) -> bool {
+    fills_buffer(region, call)
+        || region
+            .library_name(call)
+            .is_some_and(|it| OTHER_READERS.contains(&it) || it.starts_with("_ZNSi"))
+}
+
+pub fn serves_input(region: &Region, call: ValueId) -> bool {
+    reads(region, call)
+        || region
+            .library_name(call)
+            .is_some_and(|it| STATUS.contains(&it) || HANDLING.contains(&it))
+}
+
 pub struct Reading {
-    pub call: ValueId,
+    /// The one that reads, and those that ask how it went.
+    pub calls: Vec<ValueId>,
     pub input: Input,
     /// The size of the buffer, or 0 if only a run can tell.
     pub known_bytes: u64,
     objects: Objects,
-    /// The calls that only read the buffer, whatever their models allow.
-    writers: Vec<ValueId>,
 }
 
-pub fn find(evaluator: &mut Evaluator, case: &Case, call: ValueId) -> Option<Reading> {
+/// `code` is the producer's.
+pub fn find(
+    evaluator: &mut Evaluator,
+    case: &Case,
+    call: ValueId,
+    code: &FxHashSet<ValueId>,
+) -> Option<Reading> {
     let (region, body) = (case.region, &case.region.body);
     let (reader, stream) = READERS.iter().find(|it| Some(it.0) == region.library_name(call))?;
     let address = body[call].operands[1];
@@ -91,17 +121,19 @@ pub fn find(evaluator: &mut Evaluator, case: &Case, call: ValueId) -> Option<Rea
         region.inner_loops(region.home(value)).is_empty()
             && region.leads_to(region.header(), &[region.home(value)])
     };
-    let (mut outputs, mut writers) = (Vec::new(), Vec::new());
-    for hazard in case
-        .effects
-        .hazards
-        .iter()
-        .filter(|it| it.obstacle.code == Code::Stream && it.cause != Some(call))
-    {
+    let source = evaluator.signed(body[call].operands[*stream]);
+    let mut asks = |it: ValueId| {
+        region.library_name(it).is_some_and(|it| STATUS.contains(&it))
+            && evaluator.signed(body[it].operands[1]) == source
+    };
+    let calls = code.iter().copied().filter(|&it| asks(it)).chain([call]).collect_vec();
+    let mut outputs = Vec::new();
+    for hazard in case.effects.hazards.iter().filter(|it| {
+        it.obstacle.code == Code::Stream && it.cause.is_none_or(|it| !calls.contains(&it))
+    }) {
         let (_, stream) = WRITERS
             .iter()
             .find(|it| Some(it.0) == hazard.cause.and_then(|it| region.library_name(it)))?;
-        writers.extend(hazard.cause.filter(|&it| region.library_name(it) == Some("fwrite")));
         if let Some((stream, call)) =
             stream.zip(hazard.cause).map(|(index, call)| (body[call].operands[index], call))
         {
@@ -113,19 +145,16 @@ pub fn find(evaluator: &mut Evaluator, case: &Case, call: ValueId) -> Option<Rea
     }
     // Only a stream that is sure to be written is sure to be open.
     outputs.iter().all(|(stream, _)| outputs.contains(&(stream.clone(), true))).then_some(())?;
-    let streams = [evaluator.signed(body[call].operands[*stream])]
-        .into_iter()
-        .chain(outputs.into_iter().map(|it| it.0));
+    let streams = [source].into_iter().chain(outputs.into_iter().map(|it| it.0));
     let mut streams = streams.map(|it| it.as_atom().filter(|it| !it.varies()).cloned());
     let (stream, outputs) = (streams.next()??, streams.unique().collect::<Option<_>>()?);
     let cells = evaluator.cells.clone().into_iter().filter(|it| !it.0.varies());
     let readable = cells.filter(|it| is_sure(it.1)).map(|it| it.0).collect();
     Some(Reading {
-        call,
+        calls,
         input: Input { stream, buffer, bytes, outputs, readable },
         known_bytes,
         objects,
-        writers,
     })
 }
 
@@ -166,17 +195,13 @@ fn has_no_other_way(
 }
 
 impl Reading {
-    /// `None` if the body may write the buffer.
-    pub fn settle(&self, accesses: &mut [Access]) -> Option<()> {
-        for access in accesses {
-            let is_in_buffer = access.objects.meets(&self.objects);
-            let only_reads =
-                !access.is_write || access.instruction.is_some_and(|it| self.writers.contains(&it));
-            if access.instruction == Some(self.call) {
-                access.standing = Standing::Impossible;
-            } else if is_in_buffer && (!only_reads || access.is_relied_on) {
-                return None;
-            } else if is_in_buffer && access.objects.within(&self.objects) == access.objects {
+    /// `None` if the rest of the body may write the buffer.
+    pub fn settle(&self, accesses: &mut [Access], code: &FxHashSet<ValueId>) -> Option<()> {
+        for access in accesses.iter_mut().filter(|it| it.objects.meets(&self.objects)) {
+            let is_inside = access.objects.within(&self.objects) == access.objects;
+            let is_produced = access.instruction.is_some_and(|it| code.contains(&it));
+            (is_produced && is_inside || !access.is_write && !access.is_relied_on).then_some(())?;
+            if is_inside {
                 access.standing = Standing::Impossible;
             }
         }

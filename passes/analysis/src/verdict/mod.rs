@@ -17,6 +17,7 @@ mod observed;
 mod ordering;
 mod pairs;
 mod producer;
+mod stages;
 mod targets;
 mod waits;
 
@@ -24,8 +25,8 @@ use crate::accesses::Effects;
 use crate::configuration::Configuration;
 use crate::region::Region;
 use crate::whole::WholeProgram;
-use attempt::Case;
 pub use attempt::Obstacles;
+use attempt::{Case, Order};
 pub use footprint::Footprints;
 pub use pairs::pairing;
 use parcc_model::obstacle::{Code, Obstacle};
@@ -50,6 +51,8 @@ pub struct Question<'q> {
     pub trusts_trace: bool,
     /// The proof may rest on `float-reorder`.
     pub reorders_floats: bool,
+    /// The user lets any input be read early.
+    pub reads_ahead: bool,
     /// The patch may copy memory, defer updates or inspect indices.
     pub rewrites: bool,
 }
@@ -112,9 +115,9 @@ fn prove_for(
     if !question.tasks.is_empty() {
         return fork::prove(&case);
     }
-    case.attempt(&[], None).or_else(|failure| {
+    case.attempt(&[], Order::default()).or_else(|failure| {
         clones::prove(&case, &failure)
-            .or_else(|| ordering::prove(&case, &failure))
+            .or_else(|| stages::prove(&case, &failure))
             .ok_or(failure.obstacles)
     })
 }
@@ -130,6 +133,7 @@ impl<'q> Question<'q> {
             syntax: &[],
             trusts_trace: false,
             reorders_floats: true,
+            reads_ahead: false,
             rewrites: true,
         }
     }

@@ -1,10 +1,11 @@
 //! A loop whose last statements run in the order of its iterations, while the rest does not wait.
 
-use super::attempt::{Case, Failure};
+use super::attempt::{Case, Order};
+use super::stages;
 use crate::region::Region;
 use itertools::Itertools;
 use parcc_model::ir::{Op, SlotId, ValueId, Variable};
-use parcc_model::position::{Position, Span};
+use parcc_model::position::Span;
 use parcc_model::proof::{Proof, Role};
 use parcc_model::remedy::{Expense, Held};
 use rustc_hash::FxHashSet;
@@ -14,14 +15,14 @@ const MOST_HELD: usize = 8;
 /// The starts of the names of the functions that do not work alike on every thread.
 const TIED_TO_THREAD: [&str; 5] = ["__errno_location", "perror", "strerror", "MPI_", "getrusage"];
 
-pub fn prove(case: &Case, failure: &Failure) -> Option<Proof> {
-    let mut section = section_from(case, failure.first_offender?)?;
+pub fn prove(case: &Case, offenders: &[Span]) -> Option<Proof> {
+    let mut section = section_from(case, offenders)?;
     for _ in 0..MOST_ATTEMPTS {
         case.surroundings.affords(case.region.span, Expense::Ordering(section)).then_some(())?;
-        match case.attempt(&[], Some(section)) {
+        match case.attempt(&[], Order { serial: &[section], splits_streams: false }) {
             Ok(proof) => return Some(proof),
             Err(failure) => {
-                section = section_from(case, failure.first_offender?)
+                section = section_from(case, &failure.offenders?)
                     .filter(|longer| longer.start < section.start)?
             }
         }
@@ -39,19 +40,30 @@ pub fn is_matter_of_order(region: &Region, call: ValueId) -> bool {
         && region.whole.has_plain_streams()
 }
 
-/// The statements of the body from the one that holds a place. Some must come before it.
-fn section_from(case: &Case, place: Position) -> Option<Span> {
-    let region = case.region;
-    let Some(syntax) = case.question.loop_syntax() else {
-        let inner = region.cfg.loops.iter().filter_map(|found| region.body.loop_span(found));
-        let around = inner.filter(|span| span.start > region.span.start && span.contains(place));
-        let start = around.map(|span| span.start).min().unwrap_or(Position { column: 0, ..place });
-        return (start > region.span.start).then_some(Span { start, end: region.span.end });
-    };
-    let statements = &syntax.body.statements;
-    let first =
-        statements.iter().rposition(|(span, _)| span.start <= place).filter(|&index| index > 0)?;
-    Some(Span { start: statements[first].0.start, end: statements.last()?.0.end })
+/// The statements of the body from the first offender on. Some must come before them.
+fn section_from(case: &Case, offenders: &[Span]) -> Option<Span> {
+    let (whole, first) = (case.region.span, offenders.iter().min()?.start);
+    let start = stages::statements(case, first.into())?.start;
+    let all = case.question.loop_syntax().map(|it| &it.body.statements);
+    let anchors = case.region.values().map(|it| case.region.body[it].anchor);
+    let later = anchors.filter(|&at| whole.contains(at) && at.line > whole.start.line).min();
+    let body = all.map_or(Some(Span { start: later.unwrap_or(whole.end), ..whole }), |all| {
+        Some(all.first()?.0.hull(all.last()?.0))
+    })?;
+    (start > body.start).then_some(Span { start, ..body })
+}
+
+/// Whether a variable that the loop assigns points to a local.
+pub fn names_local_by_pointer(region: &Region) -> bool {
+    let original = &region.whole.program.functions[region.host].body;
+    original.placed().map(|it| &original[it.1]).any(|it| {
+        matches!(it.op, Op::Set(_))
+            && region.span.contains(it.anchor)
+            && original
+                .roots(it.operands[0])
+                .iter()
+                .any(|&root| matches!(original[root].op, Op::Local(_)))
+    })
 }
 
 /// The variables whose values in an iteration are all that its ordered statements need of it.
@@ -59,15 +71,6 @@ pub fn held(case: &Case, section: Span, roles: &[(Variable, Role)]) -> Option<Ve
     let (region, body, syntax) = (case.region, &case.region.body, case.question.loop_syntax()?);
     let start = syntax.body.statements.iter().find(|it| it.0.start == section.start)?.1;
     let is_inside = |value: &ValueId| section.contains(body[*value].anchor);
-    let original = &region.whole.program.functions[region.host].body;
-    let points_at_local = |(_, value): (_, ValueId)| {
-        matches!(original[value].op, Op::Set(_))
-            && region.span.contains(original[value].anchor)
-            && original
-                .roots(original[value].operands[0])
-                .iter()
-                .any(|&root| matches!(original[root].op, Op::Local(_)))
-    };
     // Such as the length of an array type.
     let uses_unnamed_value = |value: ValueId| {
         !matches!(body[value].op, Op::Get(_) | Op::Phi { .. })
@@ -91,7 +94,7 @@ pub fn held(case: &Case, section: Span, roles: &[(Variable, Role)]) -> Option<Ve
             .map(|it| it.0)
             .all_unique()
         || syntax.body.continues.iter().any(|&at| at < start)
-        || original.placed().any(points_at_local)
+        || names_local_by_pointer(region)
         || case.effects.touches_own_memory(region, &is_inside)
     {
         return None;

@@ -1,16 +1,20 @@
 //! A loop of unknown length whose head can run ahead of its body: it walks a list or reads a stream.
+//! The statements of the body up to its last `break` count as its head.
 
 use super::attempt::Case;
 use super::counting::test_values;
-use super::input;
-use crate::accesses::{Access, Standing};
+use super::{input, ordering};
+use crate::accesses::{Access, Hazard, Standing};
 use crate::dependence::{may_meet, ranges};
 use crate::evaluate::Evaluator;
 use crate::region::Region;
+use crate::whole::ends_the_run;
 use itertools::Itertools;
 use parcc_model::atom::Atom;
+use parcc_model::cfg::BlockId;
 use parcc_model::ir::{Op, SlotId, Type, ValueId};
-use parcc_model::position::Span;
+use parcc_model::obstacle::Code;
+use parcc_model::position::{Position, Span};
 use parcc_model::remedy::{Expense, Producer};
 use parcc_model::syntax::Head;
 use rustc_hash::FxHashSet;
@@ -22,18 +26,19 @@ pub struct Found {
     pub producer: Producer,
     pub slots: Vec<SlotId>,
     pub reading: Option<input::Reading>,
+    code: FxHashSet<ValueId>,
 }
 
 pub fn find(evaluator: &mut Evaluator, case: &Case) -> Option<Found> {
     let (region, body) = (case.region, &case.region.body);
     let needed = needed_by_test(region)?;
-    let (code, steps_in_body) = text_around(case, needed)?;
+    let Text { code, leading, last_line, steps_in_body } = text_around(case, needed)?;
     let (mut slots, mut calls) = (Vec::new(), Vec::new());
     for &value in code.iter().sorted() {
         match body[value].op {
             Op::Set(slot) if body.slots[slot].is_whole => slots.push(slot),
-            Op::Call { .. } => calls.push(value),
-            _ if region.acts(value) => return None,
+            Op::Set(_) => return None,
+            _ if input::fills_buffer(region, value) => calls.push(value),
             _ => {}
         }
     }
@@ -52,24 +57,30 @@ pub fn find(evaluator: &mut Evaluator, case: &Case) -> Option<Found> {
         && region.initialisation().all(|it| {
             !region.acts(it) || matches!(body[it].op, Op::Set(slot) if slots.contains(&slot))
         })
+        && !case.effects.touches_own_memory(region, &|it| code.contains(it))
+        && (leading == 0 || !ordering::names_local_by_pointer(region))
         && region.lifted.iter().all(|it| !variables.contains(&it.variable));
     is_plain.then_some(())?;
     let reading = match calls.into_iter().at_most_one().ok()? {
-        // The step must leave the buffer as the test has filled it.
-        Some(call) if test_values(region).contains(&call) => {
-            Some(input::find(evaluator, case, call)?)
-        }
-        Some(_) => return None,
+        Some(call) => Some(input::find(evaluator, case, call, &code)?),
         None => None,
     };
-    let copied = reading.as_ref().map_or(0, |it| it.known_bytes);
-    case.surroundings.affords(region.span, Expense::Production(copied)).then_some(())?;
-    evaluator.rely_on(code.into_iter().filter(|&it| matches!(body[it].op, Op::Load(_))).collect());
+    let bytes = reading.as_ref().map_or(0, |it| it.known_bytes);
+    case.surroundings
+        .affords(region.span, Expense::Production { last_line, bytes })
+        .then_some(())?;
+    evaluator.rely_on(
+        code.iter()
+            .copied()
+            .filter(|&it| matches!(body[it].op, Op::Load(_) | Op::Copy | Op::Call { .. }))
+            .collect(),
+    );
     let input = reading.as_ref().map(|it| it.input.clone());
     Some(Found {
-        producer: Producer { variables, steps_in_body, node: None, input },
+        producer: Producer { variables, leading, last_line, steps_in_body, node: None, input },
         slots,
         reading,
+        code,
     })
 }
 
@@ -90,28 +101,44 @@ fn needed_by_test(region: &Region) -> Option<FxHashSet<ValueId>> {
     (!found.is_empty()).then_some(found)
 }
 
-/// The instructions of the text that a patch runs ahead, and whether that has the last statement.
-fn text_around(case: &Case, needed: FxHashSet<ValueId>) -> Option<(FxHashSet<ValueId>, bool)> {
+/// The text that a patch runs ahead.
+struct Text {
+    code: FxHashSet<ValueId>,
+    leading: usize,
+    last_line: u32,
+    steps_in_body: bool,
+}
+
+fn text_around(case: &Case, needed: FxHashSet<ValueId>) -> Option<Text> {
     let (region, body) = (case.region, &case.region.body);
-    let Some(syntax) = case.question.loop_syntax() else {
-        let is_in_first_line = |it: &ValueId| body[*it].anchor.line == region.span.start.line;
-        let steps = region.values().filter(is_in_first_line).filter(|&it| {
-            matches!(body[it].op, Op::Set(_))
-                && region.cfg.loops[region.id].latches.contains(&region.home(it))
-        });
-        return Some((steps.chain(needed).collect(), false));
-    };
-    let Head::Parts { step, .. } = &syntax.head else { return None };
     let within = |text: Span| {
         let values =
             region.values().filter(|&it| !matches!(body[it].op, Op::Phi { slot: Some(_), .. }));
-        values.filter(move |&it| text.start <= body[it].anchor && body[it].anchor < text.end)
+        values.filter(move |&it| text.contains(body[it].anchor))
     };
-    let mut code: FxHashSet<_> =
-        within(Span { start: region.span.start, end: syntax.body.start }).collect();
+    let Some(syntax) = case.question.loop_syntax() else {
+        let exits = region.cfg.exits(region.id).filter(|it| {
+            ends_the_run(body, it.1).is_none() || Some(*it) == region.test_of(region.id)
+        });
+        let end = exits.map(|it| body.terminator(it.0).anchor).max()?;
+        let is_step = |&it: &ValueId| {
+            body[it].anchor.line == region.span.start.line
+                && region.cfg.loops[region.id].latches.contains(&region.home(it))
+        };
+        let leading = Span { end: Position { column: u32::MAX, ..end }, ..region.span };
+        let leading = within(leading).filter(|_| end.line > region.span.start.line);
+        let code = region.values().filter(is_step).chain(leading).chain(needed).collect();
+        return Some(Text { code, leading: 0, last_line: end.line, steps_in_body: false });
+    };
+    let Head::Parts { step, .. } = &syntax.head else { return None };
+    let (statements, leading) = (&syntax.body.statements, syntax.body.movable.len());
+    (leading == 0 || leading < statements.len()).then_some(())?;
+    let head = within(region.span).filter(|&it| body[it].anchor < syntax.body.start);
+    let first = statements[..leading].iter().map(|it| it.0).reduce(Span::hull);
+    let mut code: FxHashSet<_> = head.chain(first.into_iter().flat_map(within)).collect();
     let steps_in_body = !needed.is_subset(&code);
     if steps_in_body {
-        let [.., before, last] = &syntax.body.statements[..] else { return None };
+        let [.., before, last] = &statements[leading..] else { return None };
         (step.is_empty()
             && syntax.body.continues.is_empty()
             && syntax.can_be_copied
@@ -123,13 +150,52 @@ fn text_around(case: &Case, needed: FxHashSet<ValueId>) -> Option<(FxHashSet<Val
             .all(|it| it.declared < syntax.body.start || !region.span.contains(it.declared))
             .then_some(())?;
     }
-    needed.is_subset(&code).then_some((code, steps_in_body))
+    // The step runs after the buffer has been copied, and may run twice.
+    let is_early = |it: ValueId| {
+        first.is_some_and(|first| first.contains(body[it].anchor))
+            || test_values(region).any(|test| test == it)
+    };
+    let is_harmless =
+        |&it: &ValueId| !region.acts(it) || matches!(body[it].op, Op::Set(_)) || is_early(it);
+    let last_line = first.map_or(region.span.start.line, |it| it.end.line);
+    (needed.is_subset(&code) && code.iter().all(is_harmless)).then_some(Text {
+        code,
+        leading,
+        last_line,
+        steps_in_body,
+    })
 }
 
 impl Found {
+    /// Whether a hazard is one of its own calls or `break` statements.
+    pub fn excuses(&self, region: &Region, hazard: &Hazard) -> bool {
+        let is_own = |&from: &BlockId| {
+            !region.cfg.loop_contains(region.id, from)
+                || region.body.blocks[from].values.last().is_some_and(|it| self.code.contains(it))
+        };
+        match hazard.cause {
+            Some(call) => self.reading.iter().any(|it| it.calls.contains(&call)),
+            None => {
+                hazard.obstacle.code == Code::EarlyExit
+                    && region.cfg.predecessors[hazard.block].iter().all(is_own)
+            }
+        }
+    }
+
+    /// Whether a stage would hold some of its first statements.
+    pub fn leads_into(&self, region: &Region, stage: Span) -> bool {
+        self.producer.last_line > region.span.start.line
+            && stage.start.line <= self.producer.last_line
+    }
+
     /// Settles the accesses that a check of the nodes or a copy of the buffer keeps apart.
     pub fn settle(&mut self, evaluator: &mut Evaluator, accesses: &mut [Access]) -> Option<()> {
-        self.reading.iter().try_for_each(|reading| reading.settle(accesses))?;
+        self.reading.iter().try_for_each(|reading| reading.settle(accesses, &self.code))?;
+        let is_produced = |it: &Access| it.instruction.is_some_and(|it| self.code.contains(&it));
+        accesses
+            .iter()
+            .all(|it| !it.is_write || !is_produced(it) || it.standing == Standing::Impossible)
+            .then_some(())?;
         let (region, body) = (evaluator.region, &evaluator.region.body);
         for phi in body.phis(region.header()).filter(|&phi| body[phi].ty == Type::Pointer) {
             let Op::Phi { slot: Some(slot), .. } = body[phi].op else { continue };

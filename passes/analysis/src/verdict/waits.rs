@@ -109,8 +109,21 @@ fn in_order(
     (write, other): Conflict,
 ) -> Option<[(u32, usize); 2]> {
     let (a, b) = ((lines[write]?, write), (lines[other]?, other));
-    let is_traced = case.question.trusts_trace && !observed::is_in_library(case, &accesses[write]);
+    let is_traced = case.question.trusts_trace
+        && !observed::is_in_library(case, &accesses[write])
+        && !is_all_but_certain(case.region, [write, other].map(|it| &accesses[it]));
     (a.0 != b.0 && !is_traced).then_some([a.min(b), a.max(b)])
+}
+
+/// Different code that works on one array is not worth a trace.
+fn is_all_but_certain(region: &Region, pair: [&Access; 2]) -> bool {
+    let [a, b] = pair.map(|it| it.instruction.and_then(|it| region.body.direct_callee(it)));
+    let [first, second] = pair.map(|it| it.address.map(|it| region.body.underlying(it)));
+    let is_same_start = first == second || pair.iter().any(|it| it.bytes.is_some());
+    pair[0].base.is_some()
+        && pair[0].base == pair[1].base
+        && is_same_start
+        && (a.is_none() || a != b)
 }
 
 fn places(region: &Region, place: Position, value: Option<ValueId>) -> Vec<Position> {

@@ -60,8 +60,8 @@ pub enum Effect<'w> {
 #[derive(Clone, Copy)]
 pub enum Target<'w> {
     Bytes(ValueId, u64),
-    /// An address and a number of bytes.
-    Counted(ValueId, ValueId),
+    /// An address, and one or two factors of a number of bytes.
+    Counted(ValueId, (ValueId, Option<ValueId>)),
     /// Anywhere in the object that an address points into.
     Around(ValueId),
     /// Anywhere in some objects, with one address at which a callee does it.
@@ -103,9 +103,17 @@ pub fn effects_of<'w>(
             ));
         }
         op @ (Op::Copy | Op::Fill) => {
-            report(access(Target::Counted(operands[0], operands[2]), true, AliasClass::Raw));
+            report(access(
+                Target::Counted(operands[0], (operands[2], None)),
+                true,
+                AliasClass::Raw,
+            ));
             if *op == Op::Copy {
-                report(access(Target::Counted(operands[1], operands[2]), false, AliasClass::Raw));
+                report(access(
+                    Target::Counted(operands[1], (operands[2], None)),
+                    false,
+                    AliasClass::Raw,
+                ));
             }
         }
         Op::Unmodelled(Unmodelled::Assembly) => report(hazard(Code::Unmodelled, "inline assembly")),
@@ -172,18 +180,27 @@ fn library_effects<'w>(
             Use::Reads(size) => (size, false),
             Use::Writes(size) | Use::Fills(size) => (size, true),
             Use::Stores(_) => (Size::Bytes(8), true),
-            Use::Frees | Use::Prints | Use::Transfers => (Size::Unknown, true),
+            Use::Sends => (Size::Unknown, false),
+            Use::Frees | Use::Prints | Use::Transfers | Use::Receives => (Size::Unknown, true),
         };
         let target = match size {
+            _ if matches!(model.use_of(index), Use::Sends | Use::Receives)
+                && index + 2 < arguments.len() =>
+            {
+                Target::Counted(address, (arguments[index + 1], Some(arguments[index + 2])))
+            }
             Size::Bytes(bytes) => Target::Bytes(address, bytes),
             Size::Argument(index) if index < arguments.len() => {
-                Target::Counted(address, arguments[index])
+                Target::Counted(address, (arguments[index], None))
             }
             _ => Target::Around(address),
         };
         let access =
             |is_write| Effect::Access { target, is_write, class: AliasClass::Raw, position };
-        if matches!(model.use_of(index), Use::Writes(_) | Use::Prints | Use::Transfers) {
+        if matches!(
+            model.use_of(index),
+            Use::Writes(_) | Use::Prints | Use::Transfers | Use::Receives
+        ) {
             report(access(false));
         }
         report(access(is_write));

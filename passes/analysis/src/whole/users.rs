@@ -75,6 +75,39 @@ impl WholeProgram {
         host: FunctionId,
         statement: Span,
     ) -> Option<Vec<FunctionId>> {
+        let inside = self.running_only_in(host, statement);
+        let reads = |&function: &FunctionId| {
+            !inside.contains(&function)
+                && self.uses().reads[function].meets(objects)
+                && (function != host || self.reads_of(host, Some(statement)).meets(objects))
+        };
+        let is_private = !self.points_to.escaped().meets(objects) && !self.calls.is_recursive[host];
+        is_private.then(|| self.program.functions.indices().filter(reads).collect())
+    }
+
+    /// Whether some objects are read only while a function runs, which only the project's code calls.
+    pub(crate) fn is_read_only_under(&self, objects: &Objects, host: FunctionId) -> bool {
+        let anchors =
+            self.program.functions[host].body.instructions.iter().map(|it| Span::from(it.anchor));
+        let inside = anchors
+            .reduce(Span::hull)
+            .map(|text| self.running_only_in(host, text))
+            .unwrap_or_default();
+        let is_outside = |it: &FunctionId| *it != host && !inside.contains(it);
+        let mut own_symbols =
+            self.program.symbols.iter_enumerated().filter(|it| it.1.definitions().contains(&host));
+        !self.points_to.escaped().meets(objects)
+            && !own_symbols.any(|it| self.points_to.has_escaped(it.0))
+            && self
+                .program
+                .functions
+                .indices()
+                .filter(is_outside)
+                .all(|it| !self.uses().reads[it].meets(objects))
+    }
+
+    /// The functions, other than its own, that run only inside a statement.
+    fn running_only_in(&self, host: FunctionId, statement: Span) -> FxHashSet<FunctionId> {
         let mut inside = self.reached_from(host, statement);
         inside.remove(&host);
         let called_back: FxHashSet<_> = self
@@ -96,17 +129,10 @@ impl WholeProgram {
             };
             let outside: Vec<_> = inside.iter().filter(is_also_outside).copied().collect();
             if outside.is_empty() {
-                break;
+                return inside;
             }
             inside.retain(|function| !outside.contains(function));
         }
-        let reads = |&function: &FunctionId| {
-            !inside.contains(&function)
-                && self.uses().reads[function].meets(objects)
-                && (function != host || self.reads_of(host, Some(statement)).meets(objects))
-        };
-        let is_private = !self.points_to.escaped().meets(objects) && !self.calls.is_recursive[host];
-        is_private.then(|| self.program.functions.indices().filter(reads).collect())
     }
 
     /// Whether only the main thread and parcc's own workers can come upon a global.

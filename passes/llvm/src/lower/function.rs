@@ -1,9 +1,9 @@
 //! Lowers one function body. Blocks keep their order, and so their numbers.
 
 use super::types::{self, Move, lower_type};
-use super::{Lowering, text};
+use super::{Lowering, jumps, text};
 use crate::ffi::{self, LLVMIntPredicate, LLVMOpcode, LLVMRealPredicate, Value};
-use parcc_model::cfg::{BlockId, ENTRY};
+use parcc_model::cfg::{BlockId, Cfg, ENTRY};
 use parcc_model::ir::*;
 use parcc_model::position::{Position, Span};
 use parcc_model::program::Function;
@@ -37,8 +37,10 @@ pub fn lower<'m>(unit: &mut Lowering<'m>, function: Value<'m>) -> Function {
         block: ENTRY,
         position,
     };
-    let cfg = function.cfg();
     let blocks: Vec<_> = function.blocks().collect();
+    let successors =
+        |&block| jumps::successors(block).iter().map(|it| builder.block_ids[it]).collect();
+    let cfg = Cfg::new(blocks.iter().map(successors).collect());
     builder.body.blocks.resize(blocks.len(), Block::default());
     builder.parameters(function);
     for &id in &cfg.order {

@@ -1,6 +1,7 @@
 //! Lowers a unit's stored bitcode to the model.
 
 mod function;
+mod jumps;
 mod types;
 
 use crate::ffi::{self, LLVMLinkage, LLVMOpcode, Location, Value};

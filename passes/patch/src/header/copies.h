@@ -6,6 +6,8 @@ struct parcc_copy {
 #define PARCC_COPY(p, first, end, zeroed) parcc_copy_of(PARCC_AT(p, first), (PARCC_WIDE)(first), (PARCC_WIDE)(end), sizeof *(p), zeroed)
 #define PARCC_MOVED(p, shift) ((__typeof__(&*(p)))(__UINTPTR_TYPE__)(PARCC_AT(p, 0) + (shift)))
 #define PARCC_MOVE(p, shift) ((p) = PARCC_MOVED(p, shift))
+#define PARCC_FILL(p, copy) \
+    __builtin_memcpy((p) + (copy).first, PARCC_MOVED(p, -(copy).shift) + (copy).first, (__SIZE_TYPE__)((copy).end - (copy).first) * sizeof *(p))
 #define PARCC_RELEASE(copy) __builtin_free((copy).block)
 
 /* Adds a thread's sums to the elements that they stand in for, unless it had no copy. */

@@ -32,9 +32,14 @@ static __inline__ int parcc_are_different_files(FILE *a, FILE *b)
 }
 
 /* A pipe or a terminal may wait for output before it gives more. */
-static __inline__ int parcc_is_plain_input(FILE *in)
+static __inline__ int parcc_is_regular_file(FILE *in)
 {
     struct stat status;
-    return fstat(fileno(in), &status) == 0 && S_ISREG(status.st_mode)
-        && parcc_are_different_files(in, stdout) && parcc_are_different_files(in, stderr);
+    return fstat(fileno(in), &status) == 0 && S_ISREG(status.st_mode);
+}
+
+/* Only a regular file can give back what is written to it. */
+static __inline__ int parcc_is_no_standard_output(FILE *in)
+{
+    return !parcc_is_regular_file(in) || (parcc_are_different_files(in, stdout) && parcc_are_different_files(in, stderr));
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 pub const HEADER_NAME: &str = "parcc_guards.h";
 
 /// Each part, with the words that call for it. The header has those words too.
-const PARTS: [(&[&str], &str); 10] = [
+const PARTS: [(&[&str], &str); 11] = [
     (&[""], include_str!("ranges.h")),
     (
         &["PARCC_THREAD", "PARCC_WANTS_TASKS", "parcc_open_log", "parcc_open_batch"],
@@ -19,6 +19,7 @@ const PARTS: [(&[&str], &str); 10] = [
     (&["parcc_open_claims", "PARCC_ARE_DISTINCT"], include_str!("claims.h")),
     (&["PARCC_WANTS_TASKS"], include_str!("tasks.h")),
     (&["PARCC_ARE_DISTINCT"], include_str!("nodes.h")),
+    (&["PARCC_ENTER_STAGE"], include_str!("stages.h")),
     (&["parcc_open_buffers"], include_str!("input.h")),
 ];
 

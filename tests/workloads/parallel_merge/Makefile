@@ -1,0 +1,4 @@
+CFLAGS ?= -O2
+
+app: main.c
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ main.c -lm
