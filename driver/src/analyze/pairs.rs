@@ -12,14 +12,11 @@ const MOST_PAIRS: usize = 48;
 
 pub fn ranked(context: &Context) -> Vec<CallPair> {
     let program = &context.whole.program;
-    let hot = program.functions.iter_enumerated().unique_by(|it| it.1.position);
-    let hot =
-        hot.filter_map(|(id, it)| Some((id, context.costs.graph.functions.get(&it.position)?)));
-    let pairs = hot.flat_map(|(id, cost)| {
-        let calls = parcc_plan::heavy_calls(program, cost, id);
+    let pairs = context.costs.heavy_calls.iter().flat_map(|&(id, ref calls)| {
+        let cost = &context.costs.graph.functions[&program.functions[id].position];
         // No sample shows a call of the function itself that the compiler has made a loop of.
         let own = calls.iter().filter(|it| it.recurses).count() as f64;
-        let calls = calls.into_iter().map(move |it| {
+        let calls = calls.iter().map(move |it| {
             (it.text, if it.recurses && it.share == 0.0 { cost.share / own } else { it.share })
         });
         calls.tuple_combinations().map(move |(a, b)| (id, a.0, b.0, a.1.min(b.1)))

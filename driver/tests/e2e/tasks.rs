@@ -85,10 +85,10 @@ fn patched(report: &Value) -> Vec<&Value> {
     report["regions"].as_array().unwrap().iter().filter(|it| it["patched"] == true).collect()
 }
 
-fn check_patched_run(sandbox: &Sandbox, command: &str) {
+fn check_patched_run(sandbox: &Sandbox, feed: &str, rest: &str) {
     sandbox.run(&format!(
         "git apply .parcc/patches/*.patch; clang-19 -O1 -g -fopenmp -fsanitize=thread app.c -o parallel
-        export OMP_NUM_THREADS=3 {RACE_DETECTOR}; {command} > printed; cmp printed expected"
+        {feed} OMP_NUM_THREADS=3 {RACE_DETECTOR} ./parallel {rest} > printed; cmp printed expected"
     ));
 }
 
@@ -111,14 +111,14 @@ fn call_pairs_are_ranked_by_saving_and_dependences() {
     };
     assert!(waits(pair(13, 14)).is_empty() && pair(13, 14)["always_together"] == true);
     assert_eq!(waits(pair(12, 13)), ["true first"]);
-    assert_eq!(waits(pair(15, 17)), ["control fourth"]);
-    assert_eq!(waits(pair(12, 14)), ["true a", "output a", "anti a"]);
+    assert_eq!(waits(pair(15, 17)), ["true fourth", "control fourth", "output fourth"]);
+    assert_eq!(waits(pair(12, 14)), ["true a", "anti a", "output a"]);
     let chain = pair(12, 14)["dependences"][0]["earlier"].as_array().unwrap();
     assert_eq!(chain.iter().map(|it| &it["line"]).collect::<Vec<_>>(), [6, 10, 12]);
     let weight = |pair: &Value| {
         (10.0 * (pair["saving"].as_f64().unwrap() / pair["score"].as_f64().unwrap()).ln()).round()
     };
-    assert_eq!([pair(13, 14), pair(15, 17), pair(12, 14)].map(weight), [0.0, 3.0, 5.0]);
+    assert_eq!([pair(13, 14), pair(15, 17), pair(12, 14)].map(weight), [0.0, 7.0, 5.0]);
     assert!(pairs.is_sorted_by_key(|it| -it["score"].as_f64().unwrap()));
     assert_eq!(patched(&report)[0]["structure"]["formula"], "T1; (T2 || T3); T4");
 }
@@ -151,7 +151,7 @@ fn traced_calls_become_tasks_down_to_the_traced_depth() {
     sandbox.run("cp -r .parcc/patches kept; PARCC_TRACE=full ./app 2");
     assert!(patched(&analyzed(&sandbox, "--assume observed")).is_empty());
     sandbox.run("cp kept/* .parcc/patches");
-    check_patched_run(&sandbox, "./parallel 0");
+    check_patched_run(&sandbox, "", "0");
 }
 
 #[test]
@@ -166,7 +166,7 @@ fn any_input_is_read_early_only_if_that_is_accepted() {
     };
     assert_eq!([formula(11), formula(19)], ["S1+ => S2 => S3+ => S4 => S5+", "S1 => S2+ => S3"]);
     assert!(!sandbox.run("cat .parcc/patches/*app.c*").contains("regular_file"));
-    check_patched_run(&sandbox, "cat input | ./parallel");
+    check_patched_run(&sandbox, "cat input |", "");
 }
 
 #[test]
@@ -183,5 +183,5 @@ fn stages_can_be_fused_and_batches_sized() {
     let report = analyzed(&sandbox, "--assume read-ahead");
     assert!(patched(&report).iter().all(|it| it["structure"]["formula"] == "S1 => S2+ => S3"));
     assert!(sandbox.run("cat .parcc/patches/*").contains("sizeof line, 7, 64"));
-    check_patched_run(&sandbox, "./parallel < input");
+    check_patched_run(&sandbox, "", "< input");
 }

@@ -79,7 +79,7 @@ fn only_a_trace_supports_observed() {
     assert_eq!(state(&found), ("assumed", false));
     assert_eq!(found["trace"]["unreached"], json!([{"file": "app.c", "line": 14, "column": 0}]));
     assert_eq!(state(&region(&sandbox, "--assume observed", 8)), ("assumed", true));
-    assert!(sandbox.run("cat .parcc/patches/*").contains("none did in the traced runs"));
+    assert!(sandbox.run("cat .parcc/patches/*").contains("that the traced runs did not have"));
 }
 
 #[test]

@@ -44,7 +44,8 @@ pub struct Producer {
 /// A stream that a producer reads into a buffer, of which each iteration gets a copy.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Input {
-    pub stream: Atom,
+    /// `None` for standard input.
+    pub stream: Option<Atom>,
     pub buffer: Variable,
     /// `None` if the variable is the buffer itself.
     pub bytes: Option<Poly>,

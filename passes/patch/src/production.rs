@@ -128,7 +128,10 @@ impl Production {
         let (name, count) = (&buffer.name, body::count_name(site));
         let bytes =
             input.bytes.as_ref().map_or(Ok(format!("sizeof {name}")), |it| speller.count(it))?;
-        let stream = speller.pointer(&input.stream)?.text;
+        let stream = input
+            .stream
+            .as_ref()
+            .map_or(Ok("stdin".into()), |it| speller.pointer(it).map(|it| it.text))?;
         let is_trusted = proof.assumptions.contains(&Assumption::ReadAhead);
         let regular = (!is_trusted).then(|| format!("parcc_is_regular_file({stream})"));
         let mut tests = regular

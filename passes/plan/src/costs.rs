@@ -24,6 +24,8 @@ pub struct Costs {
     pub seconds: f64,
     pub runs: u64,
     pub graph: CallGraph,
+    /// Those of one copy of each sampled function.
+    pub heavy_calls: Vec<(FunctionId, Vec<Task>)>,
     /// The places of the calls that were made, or whose blocks have no counter.
     calls: FxHashSet<Position>,
 }
@@ -147,7 +149,18 @@ impl Costs {
         for (span, cost) in sequences::find(program, &graph, &loops, seconds) {
             loops.entry(span).and_modify(|known| known.hosts.extend(&cost.hosts)).or_insert(cost);
         }
-        Self { loops, seconds, runs: profile.runs, graph, calls }
+        let functions = program.functions.iter_enumerated().unique_by(|it| it.1.position);
+        let heavy_calls = functions.filter_map(|(id, it)| {
+            Some((id, sequences::heavy_calls(program, graph.functions.get(&it.position)?, id)))
+        });
+        Self {
+            loops,
+            seconds,
+            runs: profile.runs,
+            heavy_calls: heavy_calls.collect(),
+            graph,
+            calls,
+        }
     }
 
     pub fn share(&self, span: &Span) -> f64 {

@@ -17,6 +17,5 @@ pub use costs::{Costs, LoopCost};
 pub use expenses::affords;
 pub use fork::most_saving;
 pub use parallel_loop::{Gain, gain, may_pay, plan};
-pub use sequences::heavy_calls;
 pub use tuning::{parameters, tune};
 pub use verifier::verify;

@@ -139,15 +139,19 @@ pub fn find(
         {
             outputs.extend(
                 Some((evaluator.signed(stream), is_sure(call)))
-                    .filter(|_| !is_standard(region, stream)),
+                    .filter(|_| !is_standard(region, stream, &["stdout", "stderr"])),
             );
         }
     }
     // Only a stream that is sure to be written is sure to be open.
     outputs.iter().all(|(stream, _)| outputs.contains(&(stream.clone(), true))).then_some(())?;
-    let streams = [source].into_iter().chain(outputs.into_iter().map(|it| it.0));
-    let mut streams = streams.map(|it| it.as_atom().filter(|it| !it.varies()).cloned());
-    let (stream, outputs) = (streams.next()??, streams.unique().collect::<Option<_>>()?);
+    let fixed = |stream: Poly| stream.as_atom().filter(|it| !it.varies()).cloned();
+    let outputs = outputs.into_iter().map(|it| it.0).unique().map(fixed).collect::<Option<_>>()?;
+    let stream = if is_standard(region, body[call].operands[*stream], &["stdin"]) {
+        None
+    } else {
+        Some(fixed(source)?)
+    };
     let cells = evaluator.cells.clone().into_iter().filter(|it| !it.0.varies());
     let readable = cells.filter(|it| is_sure(it.1)).map(|it| it.0).collect();
     Some(Reading {
@@ -158,9 +162,9 @@ pub fn find(
     })
 }
 
-fn is_standard(region: &Region, stream: ValueId) -> bool {
+fn is_standard(region: &Region, stream: ValueId, names: &[&str]) -> bool {
     let (body, symbols) = (&region.body, &region.whole.program.symbols);
-    let is_it = |address: ValueId| matches!(body[address].op, Op::Symbol(it) if matches!(&*symbols[it].name, "stdout" | "stderr"));
+    let is_it = |address: ValueId| matches!(body[address].op, Op::Symbol(it) if names.contains(&&*symbols[it].name));
     matches!(body[stream].op, Op::Load(_)) && is_it(body[stream].operands[0])
 }
 
