@@ -55,6 +55,17 @@ static void from_stream(FILE *in) {
     printf("%u %ld\n", sum, ftell(in));
 }
 
+struct sink { FILE *file; size_t bytes; };
+
+static void to_sink(FILE *in, struct sink *sink) {
+    char line[40];
+    rewind(in);
+    while (fgets(line, sizeof line, in)) { // guarded
+        unsigned hash = digest(line, 3);
+        sink->bytes += fwrite(&hash, sizeof hash, 1, sink->file);
+    }
+}
+
 static int up_to_a_mark(const char *text, unsigned *restrict out, int n) {
     int i;
     for (i = 0; i < n; i++) { // proven
@@ -77,7 +88,9 @@ int main(int argc, char **argv) {
     unsigned *out = calloc(n + 1, sizeof *out);
     for (int i = 0; i < n; i++)
         fprintf(in, "%d x\n", i), text[i] = i == 650 ? '!' : 'a' + i % 7;
-    from_stream(in);
+    struct sink sink = {tmpfile(), 0};
+    from_stream(in), to_sink(in, &sink);
+    rewind(sink.file), printf("%zu %d\n", sink.bytes, getc(sink.file));
     int end = up_to_a_mark(text, out, n);
     printf("%d %u\n", end, digest((char *)out, 4 * n));
 }

@@ -41,6 +41,27 @@ static void by_path(int *board, int n, int row, unsigned *found) {
     }
 }
 
+static void with_result(int n, int depth, unsigned *result) {
+    unsigned below;
+    *result = depth;
+    for (int i = 0; i < n - depth; i++) { // guarded
+        if (i != 2) {
+            with_result(n, depth + 1, &below);
+            *result += below * i;
+        }
+    }
+}
+
+static void sometimes_with_result(int n, int depth, unsigned *result) {
+    unsigned below = 1, sum = 0;
+    for (int i = 0; i < n - depth; i++) { // blocked
+        sometimes_with_result(n - i % 2, depth + 1, &below);
+        sum += below;
+    }
+    if (n % 2)
+        *result = sum + depth;
+}
+
 static unsigned by_marks(char *used, int n, unsigned hash) {
     unsigned sum = hash;
     for (int i = 0; i < n; i++) { // guarded
@@ -108,5 +129,7 @@ int main(int argc, char **argv) {
     by_path(malloc(n * sizeof(int)), n, 0, &found);
     printf("%ld %u %u %u\n", solutions, found, by_marks(calloc(n, 1), n, 1), by_swaps(&tour, n, 0));
     printf("%u %u %u\n", clears_a_set_mark(n, 0), looks_ahead(n, 0), leaves_its_path(n, 0));
-    printf("%d\n", shown[1]);
+    unsigned results[2] = {0};
+    with_result(n, 0, results), sometimes_with_result(n | 1, 0, results + 1);
+    printf("%d %u %u\n", shown[1], results[0], results[1]);
 }

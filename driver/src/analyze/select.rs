@@ -210,8 +210,7 @@ fn share_team(context: &Context, outer: &Safe, inner: &Safe) -> bool {
     let [a, b] = [outer, inner].map(|it| it.plan.proof.nest[0].span);
     [outer, inner].iter().all(|it| it.plan.proof.is_recursive && it.plan.proof.tasks.is_some())
         && a.start.file == b.start.file
-        && !nesting::may_run_inside(context, a, b, &inner.reaches)
-        && a != b
+        && !context.costs.loops[&a].hosts.iter().any(|host| inner.reaches.contains(host))
 }
 
 fn patch(context: &Context, number: usize, file: &Changed) -> Option<Patch> {

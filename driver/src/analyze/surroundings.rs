@@ -37,6 +37,12 @@ impl Surroundings for Context<'_> {
             .any(|other| other == word.as_bytes())
     }
 
+    fn has_name(&self, text: Span) -> bool {
+        let mut words =
+            self.files.lines(text).flat_map(|line| line.split(|byte| !is_in_word(byte)));
+        words.any(|word| word.first().is_some_and(|it| !it.is_ascii_digit()))
+    }
+
     fn assigns_number(&self, place: Position) -> bool {
         let text =
             self.files.rest_of_line(place).and_then(|line| Some(&line[..line.find_byteset(";,")?]));

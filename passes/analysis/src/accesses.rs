@@ -11,7 +11,7 @@ use parcc_model::guard::Fact;
 use parcc_model::ir::{AliasClass, Op, Step, Type, ValueId};
 use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::poly::Poly;
-use parcc_model::position::Position;
+use parcc_model::position::{Position, Span};
 use parcc_model::program::FunctionId;
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
@@ -112,6 +112,11 @@ pub enum Name {
 
 impl<'r> Effects<'r> {
     pub fn of(region: &'r Region) -> Self {
+        Self::with_reads(region, !region.lifted.is_empty())
+    }
+
+    /// `keeps_all` asks also for the reads of what the loop does not write.
+    pub fn with_reads(region: &'r Region, keeps_all: bool) -> Self {
         let (whole, body) = (region.whole, &region.body);
         let mut effects = Self { shared: region.shared_objects(), ..Self::default() };
         let head = region.initialisation().filter(|&value| matches!(body[value].op, Op::Load(_)));
@@ -165,9 +170,7 @@ impl<'r> Effects<'r> {
             if !touch.is_write {
                 touch.objects = touch.objects.within(&effects.shared);
             }
-            touch.is_write
-                || written.iter().any(|write| write.0.meets(&touch.objects))
-                || !region.lifted.is_empty()
+            touch.is_write || written.iter().any(|write| write.0.meets(&touch.objects)) || keeps_all
         });
         for (from, to) in
             region.cfg.exits(region.id).filter(|&exit| Some(exit) != region.test_of(region.id))
@@ -253,8 +256,25 @@ impl<'r> Effects<'r> {
 
     /// The accesses to memory that iterations share.
     pub fn accesses(&self, evaluator: &mut Evaluator) -> Vec<Access> {
+        self.accesses_in_stages(evaluator, &[])
+    }
+
+    /// From its first serial stage on, an iteration may have shown what it allocated to later ones.
+    pub fn accesses_in_stages(&self, evaluator: &mut Evaluator, serial: &[Span]) -> Vec<Access> {
         let region = evaluator.region;
         let touches = self.touches.iter().filter(|touch| touch.objects.meets(&self.shared));
+        let is_own = |touch: &&Touch| {
+            let may_be_shown =
+                serial.first().is_some_and(|it| it.start <= region.body[touch.instruction].anchor);
+            let is_allocated = |address| {
+                region.body.roots(address).iter().any(|&it| region.is_fresh_allocation(it))
+            };
+            touch
+                .target
+                .address()
+                .is_some_and(|it| region.is_own_memory(it) && !(may_be_shown && is_allocated(it)))
+        };
+        let touches = touches.filter(|it| !is_own(it));
         let mut described: Vec<_> = touches
             .filter_map(|touch| Some((touch, describe(evaluator, touch, &self.shared)?)))
             .collect();
@@ -266,6 +286,7 @@ impl<'r> Effects<'r> {
                 access.is_write,
                 access.is_relied_on,
                 region.home(touch.instruction),
+                serial.iter().position(|it| it.contains(region.body[touch.instruction].anchor)),
             );
             access.is_repeat = access.bytes.is_some() && !seen.insert(key);
         }
@@ -300,15 +321,13 @@ impl<'r> Effects<'r> {
     }
 }
 
-/// `None` if the access cannot happen, or is to memory of the iteration's own.
+/// `None` if the access cannot happen.
 fn describe(evaluator: &mut Evaluator, touch: &Touch, shared: &Objects) -> Option<Access> {
     let region = evaluator.region;
     let mut facts = evaluator.facts(region.home(touch.instruction)).to_vec();
     let start = touch.target.address().map(|address| evaluator.signed(address));
     let base = start.as_ref().and_then(Poly::base).cloned();
-    if touch.target.address().is_some_and(|address| region.is_own_memory(address))
-        || facts.iter().any(|fact| fact.truth() == Some(false))
-    {
+    if facts.iter().any(|fact| fact.truth() == Some(false)) {
         return None;
     }
     let (mut windows, mut provisos) = (Vec::new(), Vec::new());

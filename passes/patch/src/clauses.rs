@@ -101,7 +101,7 @@ pub fn clauses<'s>(
     ordering::prepare(site, plan, &mut found);
     if proof.is_recursive {
         let (copy, changes) = recursion::cut_off(site, proof)?;
-        found.elsewhere.push(copy);
+        found.elsewhere.extend(copy);
         found.changes.extend(changes);
     }
     if found.counts_down || !found.before_last.is_empty() {

@@ -24,9 +24,11 @@ struct Task {
 pub fn rewrite(plan: &Plan, graph: &TaskGraph, site: &Site, tie: Option<String>) -> Spelled<Edit> {
     let (proof, syntax, statements) = (&plan.proof, site.syntax, &site.syntax.body.movable);
     let lines = syntax.body.statements.iter().map(|it| it.0.start.line).collect_vec();
-    if !graph.lines.iter().all(|line| lines.contains(line)) {
-        return Err(Code::Remedy.about("move its statements", &[proof.nest[0].span.start]));
-    }
+    let declarations = site
+        .declarations(statements)
+        .filter(|_| graph.lines.iter().all(|line| lines.contains(line)));
+    let declarations = declarations
+        .ok_or_else(|| Code::Remedy.about("move its statements", &[proof.nest[0].span.start]))?;
     let mut speller = Speller::new(site, proof);
     let has_threshold = speller.threshold(plan);
     proof.guard.iter().try_for_each(|test| speller.test(test))?;
@@ -62,7 +64,7 @@ pub fn rewrite(plan: &Plan, graph: &TaskGraph, site: &Site, tie: Option<String>)
 
     let mut layout = Layout::new(site.text, &syntax.bytes);
     tie.iter().for_each(|tie| layout.line(format!("#if {tie}")));
-    statements.iter().filter_map(|it| it.declaration(site.text)).for_each(|it| layout.line(it));
+    declarations.iter().for_each(|it| layout.line(it));
     let assumptions =
         proof.assumptions.iter().map(|it| format!(" Assumes that {}.", it.statement())).join("");
     let opening = match tasks.iter().all(|it| it.waits.is_empty()) {
@@ -107,7 +109,7 @@ pub fn rewrite(plan: &Plan, graph: &TaskGraph, site: &Site, tie: Option<String>)
         bytes: syntax.bytes.clone(),
         include_at: header::is_used_by(&replacement).then_some(syntax.include_at),
         replacement,
-        elsewhere: copy.into_iter().collect(),
+        elsewhere: copy.unwrap_or_default(),
         guard,
         tie,
         has_threshold,

@@ -23,7 +23,7 @@ pub use statement::rewrite;
 
 use parcc_model::position::FileId;
 use parcc_model::program::Program;
-use parcc_model::syntax::{LoopSyntax, UnitSyntax};
+use parcc_model::syntax::{LoopSyntax, Movable, UnitSyntax};
 use std::ops::Range;
 
 /// Where a loop stands.
@@ -45,6 +45,17 @@ pub struct Dialect {
     pub is_old: bool,
     /// Warnings are errors, and gcc warns of a directive without `-fopenmp`.
     pub is_strict: bool,
+}
+
+impl Site<'_> {
+    /// Those of some statements, to stand before them. `None` if one would hide a name that a patch may use.
+    fn declarations(&self, statements: &[Movable]) -> Option<Vec<Vec<u8>>> {
+        let mut names = statements.iter().filter_map(|it| it.name.clone());
+        let hides = names.any(|name| {
+            self.syntax.scope.iter().any(|it| it.name.as_bytes() == &self.text[name.clone()])
+        });
+        (!hides).then(|| statements.iter().filter_map(|it| it.declaration(self.text)).collect())
+    }
 }
 
 impl Dialect {

@@ -69,9 +69,11 @@ impl Production {
 
         let (mut recalls, mut names) =
             (Vec::new(), variables.iter().map(|it| it.name.clone()).collect_vec());
+        found.hoisted = site
+            .declarations(&syntax.body.movable[..producer.leading])
+            .ok_or_else(|| refusal(proof))?;
         for statement in &syntax.body.movable[..producer.leading] {
             names.extend(statement.name.clone().map(|name| site.text[name].to_str_lossy().into()));
-            found.hoisted.extend(statement.declaration(site.text));
             found.leading.extend(
                 statement
                     .action_start(site.text)

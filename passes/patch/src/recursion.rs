@@ -9,8 +9,9 @@ use itertools::Itertools;
 use parcc_model::obstacle::Code;
 use parcc_model::proof::Proof;
 
-/// Returns the copy, and the changes that make the statement call it.
-pub fn cut_off(site: &Site, proof: &Proof) -> Spelled<(Insertion, Vec<Change>)> {
+/// Returns the copy and its calls elsewhere in the function, whose frame may grow with the patch, and the
+/// changes that make the statement call it.
+pub fn cut_off(site: &Site, proof: &Proof) -> Spelled<(Vec<Insertion>, Vec<Change>)> {
     let start = proof.nest[0].span.start;
     let function = site
         .syntax
@@ -34,5 +35,11 @@ pub fn cut_off(site: &Site, proof: &Proof) -> Spelled<(Insertion, Vec<Change>)> 
     text.extend([&site.text[copied..function.bytes.end], b"\n\n"].concat());
     let copy =
         Insertion { file: start.file, at: function.room_before, text: text.replace("\r\n", "\n") };
-    Ok((copy, changes))
+    let others = function.names[1..].iter().filter(|&at| !site.syntax.bytes.contains(at)).unique();
+    let others = others.map(|at| Insertion {
+        file: start.file,
+        at: at + name.len(),
+        text: serial[name.len()..].into(),
+    });
+    Ok((others.chain([copy]).collect(), changes))
 }

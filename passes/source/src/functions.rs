@@ -67,7 +67,10 @@ impl<'u> Source<'u> {
                 .groups
                 .iter()
                 .any(|it| it.bytes.contains(&bytes.start) != it.bytes.contains(&(bytes.end - 1)));
-        (names.len() > 1 && names.iter().all(is_called_plainly) && !is_unique).then_some(())?;
+        // Calls of the copy would have no prototype.
+        let is_old_style = words.iter().take_while(|it| it.1 != "{").any(|it| it.1 == ";");
+        (names.len() > 1 && !is_old_style && names.iter().all(is_called_plainly) && !is_unique)
+            .then_some(())?;
 
         let gap = text.tokens_in(0..bytes.start).last().map_or(0, |token| token.end);
         let is_outside_comments =

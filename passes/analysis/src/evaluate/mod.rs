@@ -47,6 +47,8 @@ pub struct Evaluator<'r> {
     pub tentative: FxHashSet<ValueId>,
     /// Whether there may be any such.
     pub may_rely: bool,
+    /// None of them is in these.
+    pub buffers: Objects,
     /// Invariant facts on which some readings rest.
     pub provisos: Vec<Fact>,
     pub pins: Vec<Arc<Constant>>,
@@ -84,6 +86,7 @@ impl<'r> Evaluator<'r> {
             cells: Vec::new(),
             tentative: <_>::default(),
             may_rely: true,
+            buffers: Objects::default(),
             provisos: Vec::new(),
             pins: configuration.pins.clone(),
             given: &[],
@@ -119,6 +122,10 @@ impl<'r> Evaluator<'r> {
         self.in_progress.remove(&key);
         self.readings.insert(key, found.clone());
         found
+    }
+
+    pub fn may_write(&self, objects: &Objects) -> bool {
+        self.written.iter().any(|write| write.0.meets(objects))
     }
 
     /// Asks that the loop be shown not to overwrite what some loads read.
@@ -340,7 +347,7 @@ impl<'r> Evaluator<'r> {
         let mut writes = self.written.iter().filter(|write| write.0.meets(&objects)).peekable();
         if region.is_in_statement(load) && writes.peek().is_some() {
             // Only memory from before the loop is sure to keep its type.
-            if address.varies() || !self.may_rely {
+            if address.varies() || !self.may_rely || self.buffers.meets(&objects) {
                 return None;
             } else if writes.any(|write| write.1.may_alias(transfer.class)) {
                 self.tentative.insert(load);

@@ -26,7 +26,9 @@ pub fn function(body: &mut Body, span: Span) {
         let end =
             &mut body.instructions[*block.values.last().expect("a block ends in a terminator")];
         if end.op == Op::Return {
-            (end.op, block.successors) = (Op::Jump, vec![latch]);
+            // A switch keeps the returned value in use.
+            let op = if end.operands.is_empty() { Op::Jump } else { Op::Switch };
+            (block.successors, end.op) = (vec![latch; 1 + end.operands.len()], op);
         }
     }
     let [enter, begin, repeat] =

@@ -210,6 +210,22 @@ impl<'w> Region<'w> {
         before.filter(|&value| self.is_in_statement(value))
     }
 
+    /// What the statement does or reads on its ways out of the loop.
+    pub fn leaving_code(&self) -> impl Iterator<Item = ValueId> + '_ {
+        let later = self
+            .body
+            .placed()
+            .map(|it| it.1)
+            .filter(|&it| self.site(it) > self.site_of_loop(self.id));
+        later.filter(|&it| {
+            let matters = self.acts(it) || matches!(self.body[it].op, Op::Load(_) | Op::Get(_));
+            matters
+                && !self.is_in_loop(it)
+                && self.span.contains(self.body[it].anchor)
+                && self.body[it].op != Op::Return
+        })
+    }
+
     /// The variables that are assigned just once, on the way to the statement, by their values.
     pub fn settled_variables(&self) -> FxHashMap<ValueId, SlotId> {
         let sets = self.body.placed().filter_map(|(_, value)| match self.body[value].op {

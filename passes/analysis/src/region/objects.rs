@@ -82,6 +82,8 @@ impl Region<'_> {
                 roots.add(&self.objects(operand));
             }
         }
+        let carried = self.body.phis(self.header()).filter(|&it| self.body[it].ty == Type::Pointer);
+        carried.for_each(|phi| roots.add(&self.objects(phi)));
         for lifted in &self.lifted {
             if let Storage::Local(local, _) = lifted.storage {
                 roots.add(&self.objects(local));

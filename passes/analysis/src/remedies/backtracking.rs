@@ -66,7 +66,12 @@ impl<'r> Call<'r> {
         let found = Self { evaluator, accesses, base, parameter, own_calls };
         let is_plain = |it: &Access| it.bytes.is_some() && it.provisos.is_empty();
         (found.accesses.iter().all(is_plain)
-            && parameter.is_none_or(|it| found.passes_on(it) && found.only_addresses(root, it)))
+            && parameter.is_none_or(|it| found.passes_on(it))
+            && region
+                .values()
+                .filter(|&it| body[it].op == body[root].op)
+                .chain([root])
+                .all(|it| found.only_addresses(it)))
         .then_some(found)
     }
 
@@ -81,15 +86,19 @@ impl<'r> Call<'r> {
     }
 
     /// Whether nothing can tell a copy from the original by a pointer.
-    fn only_addresses(&self, pointer: ValueId, index: usize) -> bool {
+    fn only_addresses(&self, pointer: ValueId) -> bool {
         let (region, body) = (self.evaluator.region, &self.evaluator.region.body);
         region.users[pointer].iter().all(|&user| match body[user].op {
-            Op::Field { .. } | Op::Element(_) => self.only_addresses(user, index),
+            Op::Field { .. } | Op::Element(_) => self.only_addresses(user),
             Op::Store(_) => body[user].operands[1] != pointer,
             Op::Load(_) | Op::Copy => true,
             _ => {
                 self.own_calls.contains(&user)
-                    && body[user].operands.iter().positions(|&it| it == pointer).eq([index + 1])
+                    && body[user]
+                        .operands
+                        .iter()
+                        .positions(|&it| it == pointer)
+                        .eq(self.parameter.map(|it| it + 1))
             }
         })
     }
@@ -214,6 +223,14 @@ fn steps(region: &Region, access: &Access) -> Vec<ValueId> {
     steps.filter(is_step).collect_vec().into_iter().rev().collect()
 }
 
+/// Whether a loop gets at a static variable by its name, which on each thread means that thread's own.
+pub fn is_named_in_loop(region: &Region, access: &Access) -> bool {
+    let steps = steps(region, access);
+    let root = steps.first().map(|&it| region.body[it].operands[0]).or(access.address);
+    root.is_none_or(|it| matches!(region.body[it].op, Op::Symbol(_)))
+        && steps.iter().chain(&root).all(|&it| region.is_in_loop(it))
+}
+
 fn member(region: &Region, access: &Access) -> Member {
     let offset = |it: ValueId| {
         if let Op::Field { offset } = region.body[it].op { Some(offset) } else { None }
@@ -221,7 +238,7 @@ fn member(region: &Region, access: &Access) -> Member {
     steps(region, access).into_iter().filter_map(offset).collect()
 }
 
-fn precedes(region: &Region, first: ValueId, second: ValueId) -> bool {
+pub fn precedes(region: &Region, first: ValueId, second: ValueId) -> bool {
     region.site(first) < region.site(second)
         && region.cfg.dominates(region.home(first), region.home(second))
 }
@@ -350,16 +367,16 @@ fn unwidened(region: &Region, value: ValueId, ty: Type) -> ValueId {
     }
 }
 
-/// `Some` if the call writes only the element at its depth, in one loop, and neither it nor the calls below
+/// The offset of a path, if the call writes only the element at its depth, in one loop, and neither it nor the calls below
 /// read an element that no call above or earlier statement of the iteration has written.
-pub fn is_path(call: &mut Call, member: &Member, depth: usize, statement: Span) -> Option<()> {
+pub fn path(call: &mut Call, member: &Member, depth: usize, statement: Span) -> Option<i128> {
     let (region, body) = (call.evaluator.region, &call.evaluator.region.body);
     let (writes, reads): (Vec<_>, Vec<_>) =
         call.overlapping(member).into_iter().partition(|it| it.is_write);
     let own = writes.iter().map(|it| it.bytes.as_ref()).all_equal_value().ok()??;
     let (depth, size) = (call.evaluator.signed(region.parameter(depth)?), own.count.as_constant()?);
     let start = &own.start - &depth * size;
-    (&start - Poly::from(&call.base)).built().as_constant()?;
+    let offset = (&start - Poly::from(&call.base)).built().as_constant()?;
     let stores: Vec<_> = writes
         .iter()
         .map(|it| {
@@ -383,7 +400,7 @@ pub fn is_path(call: &mut Call, member: &Member, depth: usize, statement: Span) 
             .as_ref()
             .is_some_and(|it| system.is_not_negative(&(&end - &it.start - &it.count)))
     };
-    (reads.iter().all(is_covered) && call.own_calls.iter().copied().all(is_set)).then_some(())
+    (reads.iter().all(is_covered) && call.own_calls.iter().copied().all(is_set)).then_some(offset)
 }
 
 fn is_in_head(region: &Region, value: ValueId, statement: Span) -> bool {

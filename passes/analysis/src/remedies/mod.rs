@@ -5,6 +5,7 @@ mod cover;
 mod handles;
 mod inspection;
 mod labels;
+mod results;
 mod scratch;
 mod search;
 mod sums;
@@ -87,6 +88,7 @@ enum Remedy {
 impl Search<'_, '_> {
     pub fn run(&mut self) -> Result<Outcome, Conflict> {
         let (region, budget) = (self.evaluator.region, self.evaluator.budget);
+        results::narrow(self.evaluator, &mut self.accesses);
         let labels = labels::number(&mut self.accesses, 2);
         let (mut tester, mut outcome) = (
             Tester::new(

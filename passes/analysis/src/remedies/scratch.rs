@@ -10,8 +10,9 @@ use crate::points_to::Objects;
 use crate::region::Region;
 use crate::solver::at_most;
 use itertools::Itertools;
-use parcc_model::atom::Atom;
+use parcc_model::atom::{Atom, Storage};
 use parcc_model::guard::Test;
+use parcc_model::ir::Op;
 use parcc_model::program::FunctionId;
 use parcc_model::remedy::{Copied, Handle, Purpose};
 
@@ -83,6 +84,20 @@ impl Search<'_, '_> {
     fn is_read_elsewhere(&self, members: &[usize], handles: &[Handle], is_static: bool) -> bool {
         let (region, mut objects) = (self.evaluator.region, Objects::default());
         members.iter().for_each(|&index| objects.add(&self.accesses[index].objects));
+        let is_hidden =
+            |variable| self.evaluator.configuration.may_hide(variable, self.surroundings);
+        if handles.iter().filter_map(handles::variable_of).any(is_hidden) {
+            return true;
+        }
+        // No pointer to such a local outlives the loop.
+        if let Some(Atom::Address(storage)) = &self.accesses[members[0]].base
+            && let Storage::Local(local, _) = **storage
+            && matches!(region.body[local].op, Op::Local(_))
+            && region.users[local].iter().all(|&user| region.is_in_loop(user))
+            && members.iter().all(|&index| self.accesses[index].bytes.is_some())
+        {
+            return false;
+        }
         let mut others = self.accesses.iter().enumerate().filter(|it| !members.contains(&it.0));
         if others.any(|(_, it)| !it.is_write && it.objects.meets(&objects)) {
             return true;
@@ -90,15 +105,12 @@ impl Search<'_, '_> {
         let Some(readers) = region.whole.other_readers(&objects, region.host, region.span) else {
             return true;
         };
-        let is_hidden =
-            |variable| self.evaluator.configuration.may_hide(variable, self.surroundings);
         let writes_first = |&reader: &FunctionId| {
             self.writes_first(reader, self.accesses[members[0]].base.as_ref(), &objects)
                 == Some(true)
         };
-        handles.iter().filter_map(handles::variable_of).any(is_hidden)
-            || !(readers.is_empty()
-                || is_static && readers.len() <= MOST_READERS && readers.iter().all(writes_first))
+        !(readers.is_empty()
+            || is_static && readers.len() <= MOST_READERS && readers.iter().all(writes_first))
     }
 
     /// Whether each call of a function reads only what it has itself written of a static variable.

@@ -74,8 +74,10 @@ impl Search<'_, '_> {
             }
             (Atom::Address(storage), _) if let Storage::Global(symbol) = **storage => {
                 let variable = whole.program.symbols[symbol].data()?.variable.clone()?;
-                (whole.is_single_threaded(symbol) && !self.surroundings.has_directives())
-                    .then_some(())?;
+                (group.iter().all(|it| backtracking::is_named_in_loop(region, it))
+                    && whole.is_single_threaded(symbol)
+                    && !self.surroundings.has_directives())
+                .then_some(())?;
                 (call.base.clone(), vec![Handle::Static { symbol, variable, is_whole: true }])
             }
             _ => return None,
@@ -171,7 +173,10 @@ fn state<'r>(
     let is_path = |mut call: Call<'r>| {
         paths
             .iter()
-            .all(|member| backtracking::is_path(&mut call, member, depth, of_loop.span).is_some())
+            .all(|member| {
+                backtracking::path(&mut call, member, depth, of_loop.span)
+                    .is_some_and(|offset| is_whole || offset == 0)
+            })
             .then_some(call)
     };
     let (shown, found) = match is_whole {

@@ -73,12 +73,7 @@ impl Case<'_> {
         let mut evaluator =
             Evaluator::new(region, self.configuration, &budget, self.effects.written());
         evaluator.given = given;
-        evaluator.may_rely = !self
-            .effects
-            .hazards
-            .iter()
-            .filter_map(|it| it.cause)
-            .any(|it| input::fills_buffer(region, it));
+        evaluator.buffers = input::buffers(self);
         let mut obstacles = Obstacles::new();
         let (counting, mut producer) = self.counting(&mut evaluator);
         // A search changes its state and reads it again.
@@ -139,7 +134,7 @@ impl Case<'_> {
         outcome.remedies.ordered = is_ordered.then_some(Ordered { held, ..ordered });
         if let Some(found) = producer {
             // An iteration that ends the run need not have a valid successor.
-            let is_in_stage = order.serial.iter().any(|it| found.leads_into(region, *it));
+            let is_in_stage = order.serial.iter().any(|it| found.leads_into(*it));
             obstacles.extend(
                 (avoided.may_end() || is_in_stage)
                     .then(|| (Code::NotCounted.at(region.span.start), None)),
@@ -204,12 +199,12 @@ impl Case<'_> {
     ) -> Result<Outcome, (Obstacle, Option<Span>)> {
         let (region, budget) = (self.region, evaluator.budget);
         let anchor = |access: &Access| access.instruction.map(|it| region.body[it].anchor);
-        let mut accesses = self.effects.accesses(evaluator);
+        let mut accesses = self.effects.accesses_in_stages(evaluator, order.serial);
         for access in &mut accesses {
             if access.facts.iter().any(|fact| avoided.flags.contains(fact)) {
                 access.standing = Standing::Impossible;
             } else if let Some(stage) = anchor(access).and_then(|at| order.stage_of(at.into())) {
-                (access.standing, access.is_repeat) = (Standing::Staged(stage), false);
+                access.standing = Standing::Staged(stage);
             }
         }
         let runs_ahead = producer.is_some();

@@ -72,8 +72,11 @@ fn find(case: &Case, function: FunctionId) -> Option<Footprint> {
     let region = Region::of_function(case.region.whole, function)
         .filter(|it| it.cfg.loops.len() <= MOST_LOOPS)?;
     let budget = Budget::new(MOST_ELIMINATIONS);
-    let (body, configuration, effects) =
-        (&region.body, Configuration::new(&region, case.question.syntax), Effects::of(&region));
+    let (body, configuration, effects) = (
+        &region.body,
+        Configuration::new(&region, case.question.syntax),
+        Effects::with_reads(&region, true),
+    );
     let fresh = || {
         let mut evaluator = Evaluator::new(&region, &configuration, &budget, effects.written());
         evaluator.may_rely = false;
@@ -287,6 +290,11 @@ fn bytes_of(
         Base::Parameter(index) => value(*index)?,
         Base::Global(atom) => atom.into(),
     };
+    if let Base::Global(Atom::Cell(cell)) = &array.base {
+        let Atom::Address(storage) = cell.address.as_atom()? else { return None };
+        let Storage::Global(pointer) = **storage else { return None };
+        (!evaluator.may_write(&evaluator.region.whole.points_to.global(pointer))).then_some(())?;
+    }
     let bytes = Bytes {
         start: base + &first * array.bytes_of_element,
         count: &length * array.bytes_of_element,

@@ -11,18 +11,26 @@ use crate::scalars::Scalars;
 use crate::solver::Budget;
 use itertools::Itertools;
 use parcc_model::assumption::Assumption;
-use parcc_model::ir::{Op, ValueId};
+use parcc_model::ir::ValueId;
 use parcc_model::obstacle::{Code, Obstacle};
+use parcc_model::position::{Position, Span};
 use parcc_model::proof::Proof;
 use parcc_model::tasks::TaskGraph;
 
 type Verdict = Result<Proof, Vec<Obstacle>>;
 
 pub fn prove(case: &Case) -> Verdict {
-    let (span, body) = (case.region.span, &case.region.body);
+    let (region, span) = (case.region, case.region.span);
     let last = case.question.loop_syntax().and_then(|it| it.body.statements.last());
-    let is_left_out = |at| last.is_some_and(|it| it.0.contains(at)) && !span.contains(at);
-    if body.placed().any(|(_, it)| is_left_out(body[it].anchor) && body[it].op != Op::Jump) {
+    let beyond = last.map(|it| Span {
+        start: Position { line: span.end.line + 1, ..span.start },
+        end: it.0.end,
+    });
+    let is_after =
+        |value| region.cfg.dominates(region.cfg.loops[region.id].latches[0], region.home(value));
+    if beyond.is_some_and(|it| it.start <= it.end && case.surroundings.has_name(it))
+        || region.leaving_code().any(is_after)
+    {
         return Err(vec![Code::Remedy.about("move its statements", &[span.start])]);
     }
     let relying = (!case.question.trusts_trace).then(|| attempt(case, true)).flatten();

@@ -8,11 +8,11 @@ use crate::dependence::subscripts::is_plausible;
 use crate::evaluate::Evaluator;
 use crate::region::Region;
 use crate::solver::{System, at_most};
-use crate::whole::ends_the_run;
+use crate::whole::{ends_the_run, last_instructions};
 use itertools::Itertools;
 use parcc_model::cfg::BlockId;
 use parcc_model::guard::{Fact, Sign, Test};
-use parcc_model::ir::{Op, ValueId};
+use parcc_model::ir::{Op, Type, ValueId};
 use parcc_model::obstacle::{Code, Obstacle};
 use parcc_model::position::{Position, Span};
 
@@ -95,13 +95,14 @@ pub fn rule_out(
         let is_orderable = matches!(obstacle.code, Code::Stream | Code::HiddenState);
         let orderable = cause.filter(|&call| is_orderable && is_matter_of_order(region, call));
         let anchor = cause.map_or(region.body.terminator(*block), |call| &region.body[call]).anchor;
-        let ends_plainly = || {
-            obstacle.code == Code::Ending
-                && !region.whole.cleans_up_at_exit()
-                && (*is_failure || only_reports(region, *block))
-        };
-        let is_write_failure = input::follows_failed_output(region, hazard)
-            && ends_plainly()
+        let ends_plainly = obstacle.code == Code::Ending
+            && cause.is_none()
+            && case.question.tasks.is_empty()
+            && !region.whole.cleans_up_at_exit()
+            && (*is_failure || only_reports(region, *block))
+            && reads_nothing_changed(evaluator, *block, producer);
+        let is_write_failure = ends_plainly
+            && input::follows_failed_output(region, hazard)
             && only_reports(region, *block);
         match flag.filter(|_| is_avoidable) {
             _ if facts.iter().any(|fact| fact.truth() == Some(false)) => {}
@@ -136,7 +137,7 @@ pub fn rule_out(
                 found.may_fail = true
             }
             None if is_write_failure => in_order.push((State::Other, anchor.into(), obstacle)),
-            None if ends_plainly() && case.question.tasks.is_empty() => {
+            None if ends_plainly => {
                 found.fails_in_order = true;
                 let first = case.question.loop_syntax().and_then(|it| it.body.statements.first());
                 let start = first.map_or(
@@ -198,6 +199,35 @@ fn only_reports(region: &Region, block: BlockId) -> bool {
         )
     };
     ends_the_run(&region.body, block).is_some_and(|calls| calls.iter().all(is_report))
+}
+
+/// Whether the way to the end of the run from a block finds what it would on one thread.
+fn reads_nothing_changed(
+    evaluator: &mut Evaluator,
+    block: BlockId,
+    producer: Option<&producer::Found>,
+) -> bool {
+    let (region, body) = (evaluator.region, &evaluator.region.body);
+    let counter =
+        evaluator.tested(region.id).map(|it| it.phi).filter(|&it| evaluator.advance(it).is_some());
+    let is_changed = |it: &ValueId| {
+        body[*it].ty == Type::Pointer
+            && !region.is_own_memory(*it)
+            && evaluator.may_write(&region.objects(*it))
+    };
+    last_instructions(body, block).into_iter().flatten().all(|value| match body[value].op {
+        Op::Get(slot) if region.assigned_in_loop.contains(&slot) => {
+            Some(body.underlying(value)) == counter
+                || producer.is_some_and(|it| it.slots.contains(&slot))
+        }
+        Op::Load(_) | Op::Copy => !body[value].operands.iter().any(is_changed),
+        Op::Call { .. } => {
+            let streams = if region.library_name(value) == Some("fprintf") { 2 } else { 1 };
+            region.library_name(value).is_some()
+                && !body[value].operands[streams..].iter().any(is_changed)
+        }
+        _ => true,
+    })
 }
 
 fn stack_tests(

@@ -43,6 +43,19 @@ pub fn fills_buffer(region: &Region, call: ValueId) -> bool {
     READERS.iter().any(|it| Some(it.0) == region.library_name(call))
 }
 
+/// All that the loop may read into.
+pub fn buffers(case: &Case) -> Objects {
+    let (region, mut found) = (case.region, Objects::default());
+    let calls = case
+        .effects
+        .hazards
+        .iter()
+        .filter_map(|it| it.cause)
+        .filter(|&it| fills_buffer(region, it));
+    calls.for_each(|call| found.add(&region.objects(region.body[call].operands[1])));
+    found
+}
+
 pub fn reads(region: &Region, call: ValueId) -> bool {
     fills_buffer(region, call)
         || region
@@ -112,7 +125,19 @@ pub fn find(
         }
         _ => slot.is_none() && value == root && region.is_named_directly(root),
     };
+    // An iteration would follow such a pointer to the buffer, not to its copy.
+    let hands_on = |&value: &ValueId| {
+        matches!(body[value].ty, Type::Pointer | Type::Integer { bits: 64 })
+            && region.objects(value).meets(&objects)
+            && region.users[value].iter().any(|it| !code.contains(it))
+    };
+    let is_always_made = region.cfg.loops[region.id]
+        .latches
+        .iter()
+        .all(|&it| region.cfg.dominates(region.home(call), it));
     (has_no_other_way(region, &objects, &is_handle)
+        && is_always_made
+        && !code.iter().any(hands_on)
         && region.whole.has_library_allocator()
         && region.whole.has_plain_streams())
     .then_some(())?;

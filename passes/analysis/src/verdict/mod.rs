@@ -67,6 +67,8 @@ pub trait Surroundings: Sync {
     fn affords(&self, statement: Span, expense: Expense) -> bool;
     /// Whether some text holds a word.
     fn mentions(&self, text: Span, word: &str) -> bool;
+    /// Whether some lines hold more than numbers and punctuation.
+    fn has_name(&self, text: Span) -> bool;
     /// Whether the assignment or declaration at a place ends in a number that is written out.
     fn assigns_number(&self, place: Position) -> bool;
     /// The identifier that starts at a place.

@@ -83,7 +83,10 @@ pub fn pairing(
     let are_together = region.cfg.dominates(homes[0], homes[1])
         && homes.iter().all(|&it| region.inner_loops(it).is_empty())
         && early_exits.iter().all(|exit| ends_the_run(body, exit.1).is_some());
-    Some(Pairing { waits: waits.sorted_by_key(|it| it.kind).map(with_calls).collect(), are_together })
+    Some(Pairing {
+        waits: waits.sorted_by_key(|it| it.kind).map(with_calls).collect(),
+        are_together,
+    })
 }
 
 /// What is computed from the results of some instructions, each with the assignment or branch that it

@@ -27,12 +27,15 @@ pub struct Found {
     pub slots: Vec<SlotId>,
     pub reading: Option<input::Reading>,
     code: FxHashSet<ValueId>,
+    /// Its statements at the start of the body.
+    first: Option<Span>,
 }
 
 pub fn find(evaluator: &mut Evaluator, case: &Case) -> Option<Found> {
     let (region, body) = (case.region, &case.region.body);
     let needed = needed_by_test(region)?;
-    let Text { code, leading, last_line, steps_in_body } = text_around(case, needed)?;
+    let Text { code, leading, first, steps_in_body } = text_around(case, needed)?;
+    let last_line = first.map_or(region.span.start.line, |it| it.end.line);
     let (mut slots, mut calls) = (Vec::new(), Vec::new());
     for &value in code.iter().sorted() {
         match body[value].op {
@@ -59,6 +62,9 @@ pub fn find(evaluator: &mut Evaluator, case: &Case) -> Option<Found> {
         })
         && !case.effects.touches_own_memory(region, &|it| code.contains(it))
         && (leading == 0 || !ordering::names_local_by_pointer(region))
+        && region
+            .leaving_code()
+            .all(|it| first.is_none_or(|first| !first.contains(body[it].anchor)))
         && region.lifted.iter().all(|it| !variables.contains(&it.variable));
     is_plain.then_some(())?;
     let reading = match calls.into_iter().at_most_one().ok()? {
@@ -81,6 +87,7 @@ pub fn find(evaluator: &mut Evaluator, case: &Case) -> Option<Found> {
         slots,
         reading,
         code,
+        first,
     })
 }
 
@@ -105,7 +112,7 @@ fn needed_by_test(region: &Region) -> Option<FxHashSet<ValueId>> {
 struct Text {
     code: FxHashSet<ValueId>,
     leading: usize,
-    last_line: u32,
+    first: Option<Span>,
     steps_in_body: bool,
 }
 
@@ -128,7 +135,12 @@ fn text_around(case: &Case, needed: FxHashSet<ValueId>) -> Option<Text> {
         let leading = Span { end: Position { column: u32::MAX, ..end }, ..region.span };
         let leading = within(leading).filter(|_| end.line > region.span.start.line);
         let code = region.values().filter(is_step).chain(leading).chain(needed).collect();
-        return Some(Text { code, leading: 0, last_line: end.line, steps_in_body: false });
+        return Some(Text {
+            code,
+            leading: 0,
+            first: (end.line > region.span.start.line).then_some(Span { end, ..region.span }),
+            steps_in_body: false,
+        });
     };
     let Head::Parts { step, .. } = &syntax.head else { return None };
     let (statements, leading) = (&syntax.body.statements, syntax.body.movable.len());
@@ -157,11 +169,10 @@ fn text_around(case: &Case, needed: FxHashSet<ValueId>) -> Option<Text> {
     };
     let is_harmless =
         |&it: &ValueId| !region.acts(it) || matches!(body[it].op, Op::Set(_)) || is_early(it);
-    let last_line = first.map_or(region.span.start.line, |it| it.end.line);
     (needed.is_subset(&code) && code.iter().all(is_harmless)).then_some(Text {
         code,
         leading,
-        last_line,
+        first,
         steps_in_body,
     })
 }
@@ -183,9 +194,8 @@ impl Found {
     }
 
     /// Whether a stage would hold some of its first statements.
-    pub fn leads_into(&self, region: &Region, stage: Span) -> bool {
-        self.producer.last_line > region.span.start.line
-            && stage.start.line <= self.producer.last_line
+    pub fn leads_into(&self, stage: Span) -> bool {
+        self.first.is_some_and(|it| stage.start <= it.end)
     }
 
     /// Settles the accesses that a check of the nodes or a copy of the buffer keeps apart.

@@ -51,6 +51,7 @@ impl<'m> Memory<'m> {
         let lines = accesses.iter().map(|it| statements(it.instruction?)).collect_vec();
         let mut seen = FxHashSet::default();
         for (it, line) in accesses.iter_mut().zip(&lines) {
+            it.is_relied_on |= it.instruction.is_some_and(|it| evaluator.tentative.contains(&it));
             let home = it.instruction.map(|it| region.home(it));
             it.is_repeat &=
                 !seen.insert((line, it.bytes.clone(), it.is_write, it.is_relied_on, home));

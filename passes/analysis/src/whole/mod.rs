@@ -10,7 +10,7 @@ mod users;
 mod walk;
 
 pub use calls::Calls;
-pub use paths::{ends_the_run, failure_from, usual_successors};
+pub use paths::{ends_the_run, failure_from, last_instructions, usual_successors};
 pub use summary::{Effect, Summary, Target, effects_of};
 pub use walk::{Step, Walk};
 

@@ -109,7 +109,7 @@ pub fn ends_the_run(body: &Body, start: BlockId) -> Option<Vec<ValueId>> {
     Some(values.filter(|&value| matches!(body[value].op, Op::Call { .. })).collect())
 }
 
-fn last_instructions(body: &Body, start: BlockId) -> Option<Vec<ValueId>> {
+pub fn last_instructions(body: &Body, start: BlockId) -> Option<Vec<ValueId>> {
     let mut blocks = vec![start];
     let mut has_end = false;
     for index in 0.. {

@@ -137,7 +137,17 @@ pub fn effects_of<'w>(
             };
             for symbol in symbols.iter().map(|&symbol| &whole.program.symbols[symbol]) {
                 match library::model(symbol) {
-                    Some(model) => library_effects(symbol, model, body, value, report),
+                    Some(model) => {
+                        // `new` throws when it is asked for too much, and the program may recover from that.
+                        if whole.catches
+                            && model.allocates()
+                            && body[value].op == (Op::Call { may_unwind: true })
+                            && symbol.name.starts_with("_Zn")
+                        {
+                            report(hazard(Code::Exception, "new"));
+                        }
+                        library_effects(symbol, model, body, value, report)
+                    }
                     None if symbol.is_foreign => {
                         report(hazard(Code::UnknownCall, symbol.source_name()))
                     }
