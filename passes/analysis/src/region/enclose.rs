@@ -117,10 +117,10 @@ fn ends(body: &Body, cfg: &Cfg, span: Span, is_whole: bool) -> Option<(Point, Po
     let first = if top == code[0].0 { code[0] } else { (top, body.blocks[top].values.len() - 1) };
 
     let anchor = |point: &&Point| body[body.blocks[point.0].values[point.1]].anchor;
-    let own_loops = cfg.loops.iter_enumerated().filter(|it| is_own(it.0) && it.1.parent == level);
-    let last_loop = own_loops
-        .filter(|it| body.loop_span(it.1).is_some_and(|it| it.end.line == span.end.line))
-        .last();
+    let mut own_loops =
+        cfg.loops.iter_enumerated().filter(|it| is_own(it.0) && it.1.parent == level);
+    let last_loop =
+        own_loops.rfind(|it| body.loop_span(it.1).is_some_and(|it| it.end.line == span.end.line));
     let last = match last_loop {
         Some((id, _)) if is_whole => {
             let exit = loop_test(body, cfg, id)?.1;
