@@ -69,7 +69,7 @@ int main(int argc, char **argv) {
         unsigned x = work(i);
         printf("%u %zu\n", x, sizeof(Row));
     }
-    for (int i = 0; i < n; i++) { // blocked: stream
+    for (int i = 0; i < n; i++) { // proven
         printf("%d\n", i);
         out[i] = work(i);
     }
