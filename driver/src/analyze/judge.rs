@@ -15,6 +15,7 @@ use parcc_model::position::{Position, Span};
 use parcc_model::program::FunctionId;
 use parcc_model::syntax::UnitSyntax;
 use parcc_patch::{Dialect, Edit, Site};
+use parcc_plan::Task;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ffi::OsStr;
@@ -104,10 +105,16 @@ fn screen_all(context: &Context, hot: &[Span]) -> (Vec<Span>, Vec<Screened>) {
     };
     let mut found = screen_if(&|span| tasks(span).is_empty());
     let is_safe = |span: Span| found.get(&span).is_some_and(|it| it.0.is_ok());
-    let more = screen_if(&|span| {
-        !tasks(span).is_empty() && !tasks(span).iter().filter_map(|it| it.as_loop).any(is_safe)
+    let is_due = |span: &Span| !tasks(span).iter().filter_map(|it| it.as_loop).any(is_safe);
+    let pairs = screen_if(&|span| tasks(span).len() == 2 && is_due(span));
+    // Tasks of which each waits for the one before are not worth a look.
+    let is_loose = |pair: &[Task]| {
+        pairs.get(&pair[0].text.hull(pair[1].text)).is_some_and(|it| it.0.is_ok() || it.1.is_some())
+    };
+    let runs = screen_if(&|span| {
+        tasks(span).len() > 2 && is_due(span) && tasks(span).windows(2).any(is_loose)
     });
-    found.extend(more);
+    found.extend(pairs.into_iter().chain(runs));
     hot.iter().filter_map(|span| found.remove_entry(span)).unzip()
 }
 

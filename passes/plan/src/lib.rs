@@ -17,5 +17,6 @@ pub use costs::{Costs, LoopCost};
 pub use expenses::affords;
 pub use fork::most_saving;
 pub use parallel_loop::{Gain, gain, may_pay, plan};
+pub use sequences::Task;
 pub use tuning::{parameters, tune};
 pub use verifier::verify;

@@ -78,7 +78,7 @@ fn attempt(case: &Case, may_rely: bool) -> Option<Verdict> {
     }
     let mut memory = Memory::new(case, &mut evaluator, accesses, &statements);
     let mut waits = waits::of_variables(region, &statements);
-    waits.extend(memory.waits()?);
+    waits.extend(memory.waits(case.question.tasks)?);
     waits.extend(waits::of_streams(case, &statements).into_iter().filter(|_| has_streams));
     let tasks = graph(case, &lines, &waits);
     if tasks.is_serial() {

@@ -50,7 +50,7 @@ pub fn pairing(
         let mut evaluator = Evaluator::new(region, configuration, &budget, effects.written());
         evaluator.may_rely = may_rely;
         let accesses = effects.accesses(&mut evaluator);
-        Memory::new(&case, &mut evaluator, accesses, &statements).waits()
+        Memory::new(&case, &mut evaluator, accesses, &statements).waits(&[])
     })?;
     found.extend(waits::of_variables(region, &statements));
     found.extend(waits::of_streams(&case, &statements));

@@ -67,12 +67,15 @@ impl<'m> Memory<'m> {
 
     /// One for each pair of statements, kind and name. `None` if a statement may change a value that
     /// was taken to be the same throughout.
-    pub fn waits(&mut self) -> Option<Vec<Found>> {
+    /// The search ends with the first wait between the two lines of `decisive`.
+    pub fn waits(&mut self, decisive: &[u32]) -> Option<Vec<Found>> {
         let (case, accesses, lines) = (self.case, &self.accesses, &self.lines);
         let names = accesses.iter().map(|it| case.name(it)).collect_vec();
         let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
         let mut excuses = |conflict @ (write, other): Conflict, has_failed: bool| {
-            if accesses[other].is_relied_on {
+            if found.last().is_some_and(|it: &Found| it.lines == decisive) {
+                return true;
+            } else if accesses[other].is_relied_on {
                 return false;
             }
             let Some(pair) = in_order(case, accesses, lines, conflict) else { return true };
