@@ -1,4 +1,4 @@
-// run: 20000
+// run: 60000
 // run: 3
 // run: 0
 #include <stdio.h>
