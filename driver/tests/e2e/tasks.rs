@@ -185,3 +185,26 @@ fn stages_can_be_fused_and_batches_sized() {
     assert!(sandbox.run("cat .parcc/patches/*").contains("sizeof line, 7, 64"));
     check_patched_run(&sandbox, "", "< input");
 }
+
+#[test]
+fn a_declared_function_stays_in_order_with_output_whatever_its_name() {
+    let sandbox = Sandbox::empty();
+    sandbox.write(
+        "library.c",
+        "#include <stdio.h>\nvoid show_operand(int i) { printf(\"%d\\n\", i); }",
+    );
+    let main = "void show_operand(int);
+int main(void) {
+    for (int i = 0; i < 100; i++) {
+        show_operand(i);
+        unsigned row[200] = {i};
+        unsigned result = stir(row, 200);
+        printf(\"%u\\n\", result);
+    }
+}
+";
+    sandbox.write("app.c", &(STIR.to_owned() + main));
+    sandbox.write("parcc.toml", "[functions.show_operand]\nordered = true\n");
+    sandbox.run("gcc -c library.c; $CC -O1 app.c library.o -o app; ./app");
+    assert!(patched(&analyzed(&sandbox, "")).iter().all(|it| it["line"] != 11));
+}

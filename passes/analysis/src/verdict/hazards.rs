@@ -21,6 +21,9 @@ const MOST_STACK_BYTES: u64 = 1 << 20;
 const MOST_BYTES_OF_VARIABLE_ARRAY: i128 = 1 << 18;
 /// How many hazards are looked at for a way around them.
 const MOST_HAZARDS: usize = 16;
+/// Their state is apart from that of any stream.
+const GENERATORS: [&str; 8] =
+    ["rand", "srand", "random", "srandom", "drand48", "lrand48", "mrand48", "srand48"];
 
 #[derive(Default)]
 pub struct Avoided {
@@ -119,7 +122,7 @@ pub fn rule_out(
             }
             None if let Some(call) = orderable => {
                 let state = match region.library_name(call) {
-                    Some(name) if name.contains("rand") => State::Random,
+                    Some(name) if GENERATORS.contains(&name) => State::Random,
                     _ if order.splits_streams && input::serves_input(region, call) => State::Input,
                     _ => State::Other,
                 };
